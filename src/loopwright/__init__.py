@@ -1,0 +1,1 @@
+"""Run coding agents in unattended loops."""

@@ -1,0 +1,1 @@
+"""What every other layer shares: the loop, the records, errors and redaction."""

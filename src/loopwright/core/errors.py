@@ -1,0 +1,45 @@
+"""Failures that a person can act on. Each says what went wrong and what to do about it."""
+
+
+class LoopwrightError(Exception):
+    """Something that a run needs could not work."""
+
+    exit_code = 5
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy}".strip()
+
+
+class UsageError(LoopwrightError):
+    """The request itself is wrong. Nothing ran."""
+
+    exit_code = 2
+
+
+class ConflictError(LoopwrightError):
+    """A change cannot be written without losing someone's edit."""
+
+    exit_code = 1
+
+
+class LimitReached(LoopwrightError):
+    """Money, time or a provider's usage window ran out."""
+
+    exit_code = 4
+
+    def __init__(self, message: str, remedy: str = "", resets_at: float | None = None) -> None:
+        super().__init__(message, remedy)
+        self.resets_at = resets_at
+
+
+class OutOfTime(LimitReached):
+    """The run's time limit passed."""
+
+
+class Interrupted(Exception):
+    """A signal or `loopwright stop` asked the run to stop."""

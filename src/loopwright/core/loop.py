@@ -1,0 +1,129 @@
+"""The `Loop`: every setting of a run. It is read before the run starts and stored with it."""
+
+import re
+from dataclasses import field
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+_SPAN = re.compile(r"(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?)\s*")
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = value.strip().lower()
+    if not text or _SPAN.sub("", text):
+        raise ValueError("should be a length of time above zero with its unit, such as 90s, 30m or 1h30m")
+    return sum(float(n) * (1 if s else 60 if m else 3600) for n, s, m, _ in _SPAN.findall(text))
+
+
+def _listed(value: Any) -> Any:
+    if value is None or value in ("none", ["none"]):
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _no_negation(pattern: str) -> str:
+    if pattern.startswith("!"):
+        raise ValueError("cannot start with `!`: list the paths that you mean")
+    return pattern
+
+
+def _shorthand(key: str) -> BeforeValidator:
+    """Let a plain string stand for a map with this one key."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _not_bool(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+Seconds = Annotated[float, Field(gt=0), BeforeValidator(_seconds), BeforeValidator(_not_bool)]
+Dollars = Annotated[
+    float,
+    Field(gt=0),
+    BeforeValidator(lambda value: value.strip("$ ") if isinstance(value, str) else _not_bool(value)),
+]
+Count = Annotated[int, Field(gt=0), BeforeValidator(_not_bool)]
+Text = Annotated[str, Field(pattern=r"\S")]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Patterns = Annotated[tuple[Annotated[Text, AfterValidator(_no_negation)], ...], BeforeValidator(_listed)]
+Billing = Literal["api", "subscription"]
+
+
+@dataclass(frozen=True, config=STRICT)
+class Agent:
+    agent: Text
+    name: str = ""
+    prompt: str = ""
+    tools: Texts = ()
+    turns: Count | None = None
+    read: Texts = ()
+
+    @property
+    def program(self) -> str:
+        return self.agent.partition(":")[0]
+
+    @property
+    def argument(self) -> str:
+        """The model, or the command of a `cmd:` agent."""
+        return self.agent.partition(":")[2].strip()
+
+
+@dataclass(frozen=True, config=STRICT)
+class Check:
+    command: Text
+    folder: str = ""
+    why: str = ""
+    """How it was detected. Empty for a check that the user named."""
+    lint: bool = False
+    """It reads the code and runs no tests."""
+
+    def __str__(self) -> str:
+        return f"`{self.command}`" + (f" in {self.folder}/" if self.folder else "")
+
+
+@dataclass(frozen=True, config=STRICT)
+class Limits:
+    attempts: Count = 5
+    usd: Dollars = 5.0
+    time: Seconds = 3600.0
+    turns: Count = 50
+    idle: Seconds = 900.0
+    usd_per_day: Dollars = 25.0
+    calls_per_day: Count = 200
+
+
+@dataclass(frozen=True, config=STRICT)
+class Sandbox:
+    off: bool = False
+    write: Texts = ()
+    read: Texts = ()
+    wrapper: str = ""
+
+
+AgentSetting = Annotated[Agent, _shorthand("agent")]
+Checks = Annotated[tuple[Annotated[Check, _shorthand("command")], ...], BeforeValidator(_listed)]
+
+
+@dataclass(frozen=True, config=STRICT)
+class Loop:
+    """None means "not chosen": the default is worked out when a run starts."""
+
+    checks: Checks | None = None
+    maker: AgentSetting = field(default_factory=lambda: Agent("claude"))
+    fixer: AgentSetting | None = None
+    reviewers: Annotated[tuple[AgentSetting, ...], BeforeValidator(_listed)] | None = None
+    limits: Limits = field(default_factory=Limits)
+    billing: Billing | None = None
+    deny: Patterns = ()
+    may_edit: Patterns = ()
+    env: Texts = ()
+    sandbox: Annotated[Sandbox, BeforeValidator(lambda value: {"off": True} if value in ("off", False) else value)] = (
+        field(default_factory=Sandbox)
+    )

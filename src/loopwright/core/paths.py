@@ -1,0 +1,44 @@
+"""Which paths no agent may change. Patterns are written as in `.gitignore`."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from pathspec import GitIgnoreSpec
+
+CREDENTIALS = (
+    ".env", ".env.*", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore",
+    "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc", ".pgpass",
+    ".git-credentials", "credentials.json", ".credentials.json", "secrets.json", "secrets.yaml",
+    "secrets.yml", "secrets.toml", ".ssh/", ".aws/",
+)  # fmt: skip
+STEERING = (
+    ".git", ".gitmodules", ".loops/", ".claude/", ".codex/", ".gemini/", ".cursor/", ".opencode/",
+    ".mcp.json", "opencode.json", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md",
+    ".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".circleci/", ".buildkite/",
+    "Jenkinsfile", "azure-pipelines.yml", ".husky/", ".githooks/", ".pre-commit-config.yaml",
+)  # fmt: skip
+# A folder named .env is a virtual environment or source, not a file of secrets.
+EXAMPLES = (".env*.example", ".env*.sample", ".env*.template", ".env*.dist", ".env/")
+
+
+@cache
+def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns, backend="simple")
+
+
+def matches(patterns: Sequence[str], path: str) -> bool:
+    return _spec(tuple(patterns)).match_file(path)
+
+
+def regexes(patterns: Sequence[str]) -> list[str]:
+    """The same patterns for a hook, which cannot import pathspec."""
+    return [pattern.regex.pattern for pattern in _spec(tuple(patterns)).patterns if pattern.regex]
+
+
+def is_credential(path: str) -> bool:
+    # Lower case, because `.ENV` is `.env` on a Mac.
+    return matches(CREDENTIALS, path.lower()) and not matches(EXAMPLES, path.lower())
+
+
+def is_denied(path: str, extra: Sequence[str] = ()) -> bool:
+    return is_credential(path) or matches((*STEERING, *extra), path)

@@ -1,0 +1,135 @@
+"""What a run leaves behind. Plain dataclasses, cheap to import."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+Role = Literal["maker", "fixer", "reviewer"]
+Phase = Literal["prepare", "make", "verify", "review", "deliver", "done"]
+
+
+class Outcome(StrEnum):
+    VERIFIED = "verified"
+    NOTHING_TO_DO = "nothing_to_do"
+    FAILED = "failed"
+    NEEDS_APPROVAL = "needs_approval"
+    BLOCKED = "blocked"
+    LIMIT = "limit"
+    ERROR = "error"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def exit_code(self) -> int:
+        codes = {"failed": 1, "needs_approval": 3, "blocked": 3, "limit": 4, "error": 5, "interrupted": 130}
+        return codes.get(self, 0)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """One line of evidence."""
+
+    gate: str
+    result: Literal["passed", "failed", "held", "notice", "not_applicable"]
+    detail: str
+
+
+@dataclass
+class Evidence:
+    """What the gates found out about one candidate."""
+
+    tree: str
+    """The tree that was judged, and the only one that may be delivered."""
+    gates: list[Gate] = field(default_factory=list)
+    feedback: str = ""
+    """Why not, in words for the next attempt."""
+    signature: str = ""
+    """Equal for two candidates that failed in the same way."""
+    restart: str = ""
+    """The tree that a further attempt starts from: the candidate without what it may not change."""
+    approvable: "Evidence | None" = None
+    """The refused candidate as a whole, where it is green and a person could allow it."""
+
+    @property
+    def refusal(self) -> Gate | None:
+        return next((gate for gate in self.gates if gate.result == "failed"), None)
+
+
+@dataclass
+class Attempt:
+    number: int
+    role: Role
+    tree: str
+    """The worktree exactly as the agent left it."""
+    summary: str = ""
+    blocked: str = ""
+    note: str = ""
+    """How the call was cut short, or what it was denied."""
+    evidence: Evidence | None = None
+    review: list[Gate] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+
+    @property
+    def gates(self) -> list[Gate]:
+        return [*(self.evidence.gates if self.evidence else []), *self.review]
+
+    @property
+    def refusal(self) -> Gate | None:
+        return next((gate for gate in self.gates if gate.result == "failed"), None)
+
+    @property
+    def signature(self) -> str:
+        return "\n".join(sorted(self.findings)) or (self.evidence.signature if self.evidence else "")
+
+
+Ending = Literal["finished", "turns", "budget", "timeout", "idle", "stopped", "failed", "usage_limit", "unable"]
+"""How an agent call ended. `failed` may have left work behind; `unable` needs a person, as for a login."""
+
+CostBasis = Literal["reported", "streamed", "reservation", "unmetered"]
+
+
+@dataclass
+class Reply:
+    """An agent's claims about one call."""
+
+    ending: Ending
+    message: str = ""
+    remedy: str = ""
+    result: dict[str, Any] | None = None
+    cost_usd: float = 0.0
+    cost_basis: CostBasis = "reservation"
+    denials: list[str] = field(default_factory=list)
+    resets_at: float | None = None
+
+
+@dataclass
+class Run:
+    id: str
+    repo: str
+    loop: str
+    title: str
+    base: str
+    created: float
+    phase: Phase = "prepare"
+    outcome: Outcome | None = None
+    reason: str = ""
+    tree: str | None = None
+    branch: str | None = None
+    attempts: int = 0
+    evidence: list[Gate] = field(default_factory=list)
+    seconds: float = 0.0
+    resets_at: float | None = None
+    cost_usd: float = 0.0
+    unmetered: bool = False
+
+    def ref(self, name: str) -> str:
+        return f"refs/loopwright/{self.id}/{name}"
+
+
+@dataclass(frozen=True)
+class Event:
+    """One line of a run's story. Those of kind `tool` are the audit log."""
+
+    run: str
+    at: float
+    kind: Literal["plan", "phase", "tool", "note", "outcome"]
+    text: str

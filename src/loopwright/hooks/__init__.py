@@ -1,0 +1,1 @@
+"""Programs that an agent runs on each tool call. Standard library only, so that they start fast."""
