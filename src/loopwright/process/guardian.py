@@ -1,0 +1,221 @@
+"""The parent of every agent and check. It outlives the runner just long enough to clean up.
+
+It reads one order from stdin, which then serves as a lifeline: when the runner closes it, or dies,
+the whole tree is ended. The guardian writes the logs and the exit record itself, so that a call's
+cost and result survive the runner.
+"""
+
+import ctypes
+import json
+import os
+import select
+import shutil
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn, TypedDict
+
+from loopwright.core import redact
+from loopwright.process import confine
+
+PR_SET_CHILD_SUBREAPER = 36
+SIGINT_GRACE = 2.0
+CENSUS_EVERY = 0.25
+LONGEST_LINE = 16 * 2**20
+LARGEST_LOG = 2**30
+
+
+class Order(TypedDict):
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+    stdin: str
+    stdout: str
+    stderr: str | None
+    exit_file: str
+    census_file: str
+    tmp: str
+    seconds: float
+    idle: float
+    rules: confine.Rules | None
+    secrets: list[str]
+    erase: str
+
+
+class Log:
+    """Copies a pipe to a file, whole lines at a time, so that a secret split over two writes is still seen."""
+
+    def __init__(self, path: str, erase: str) -> None:
+        self.erase = erase
+        self.source, self.sink = os.pipe()
+        self.file = open(path, "wb")  # noqa: SIM115 (open until the guardian exits)
+        self.pending = bytearray()
+
+    def fileno(self) -> int:
+        return self.source
+
+    def pump(self) -> bool:
+        chunk = os.read(self.source, 2**20)
+        self.pending += chunk
+        if not chunk or len(self.pending) > LONGEST_LINE:
+            self._write(len(self.pending))
+        elif b"\n" in chunk and not self._inside_key():
+            self._write(self.pending.rfind(b"\n") + 1)
+        return bool(chunk)
+
+    def _inside_key(self) -> bool:
+        tail = self.pending[-8192:]
+        return tail.rfind(b"\n-----BEGIN ") > tail.rfind(b"-----END ") or (
+            tail.startswith(b"-----BEGIN ") and b"-----END " not in tail
+        )
+
+    def _write(self, length: int) -> None:
+        text = self.pending[:length].decode(errors="replace")
+        self.file.write(redact.redact(text.replace(self.erase, "") if self.erase else text).encode())
+        self.file.flush()
+        del self.pending[:length]
+
+
+class Guardian:
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.logs = [Log(path, order["erase"]) for path in (order["stdout"], order["stderr"]) if path]
+        self.code: int | None = None
+        self.last_output = time.monotonic()
+        self.told_to_stop = False
+        self.child = os.fork()
+        if self.child == 0:
+            self._become_child()
+        for log in self.logs:
+            os.close(log.sink)
+        self.wakeup, alarm = os.pipe()
+        os.set_blocking(alarm, False)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+
+        import psutil  # after the fork, so that the child does not wait for it
+
+        self.me = psutil.Process()
+        self.descendants: set[psutil.Process] = set()
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        self.told_to_stop |= number != signal.SIGCHLD
+
+    def _become_child(self) -> NoReturn:
+        order = self.order
+        try:
+            os.setpgid(0, 0)
+            os.dup2(os.open(order["stdin"], os.O_RDONLY), 0)
+            os.dup2(self.logs[0].sink, 1)
+            os.dup2(self.logs[-1].sink, 2)
+            for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
+                signal.signal(number, signal.SIG_DFL)
+            os.chdir(order["cwd"])
+            if order["rules"]:
+                confine.apply(order["rules"])
+            os.execvpe(order["argv"][0], order["argv"], order["env"])
+        except BaseException as error:
+            os.write(2, f"cannot start {order['argv'][0]}: {error}\n".encode(errors="replace"))
+        os._exit(127)
+
+    def watch(self) -> str:
+        """Wait until the child exits or must be ended, and say which."""
+        start, counted = time.monotonic(), 0.0
+        while True:
+            self._collect()
+            now = time.monotonic()
+            if self.code is not None:
+                return "exited"
+            if self.told_to_stop:
+                return "stopped"
+            if now - start > self.order["seconds"]:
+                return "timeout"
+            if now - self.last_output > self.order["idle"]:
+                return "idle"
+            if any(log.file.tell() > LARGEST_LOG for log in self.logs):
+                return "flood"
+            if now - counted > CENSUS_EVERY:
+                self._take_census()
+                counted = now
+            self._wait(CENSUS_EVERY / 2)
+
+    def interrupt(self) -> None:
+        """SIGINT comes first: only then does Claude Code report its cost."""
+        deadline = time.monotonic() + SIGINT_GRACE
+        if self.code is None:
+            with suppress(OSError):
+                os.killpg(self.child, signal.SIGINT)
+        while self._collect() and self.code is None and time.monotonic() < deadline:
+            self._wait(0.05)
+
+    def kill_all(self) -> None:
+        from loopwright.process import census
+
+        with suppress(OSError):
+            os.killpg(self.child, signal.SIGKILL)
+        census.kill(self.descendants)  # without a subreaper, as on macOS, orphans are known only from here
+        deadline = time.monotonic() + 10
+        while self._collect() and time.monotonic() < deadline:
+            census.kill(self.me.children())
+            time.sleep(0.002)
+
+    def drain(self) -> None:
+        while self.logs and select.select(self.logs, [], [], 0.2)[0]:
+            self._wait(0)
+
+    def _wait(self, seconds: float) -> None:
+        sources: list[Log | int] = [*self.logs, self.wakeup, *([] if self.told_to_stop else [0])]
+        for ready in select.select(sources, [], [], seconds)[0]:
+            if isinstance(ready, Log):
+                self.last_output = time.monotonic()
+                if not ready.pump():
+                    self.logs.remove(ready)
+            elif not os.read(ready, 4096):
+                self.told_to_stop = True
+
+    def _collect(self) -> bool:
+        """Collect the children that have ended. False when none is left."""
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self.child:
+                    self.code = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            return False
+        return True
+
+    def _take_census(self) -> None:
+        from loopwright.process import census
+
+        alive = {process for process in self.descendants if process.is_running()}
+        alive.update(self.me.children(recursive=True))
+        if alive != self.descendants:
+            self.descendants = alive
+            census.record(Path(self.order["census_file"]), [self.me, *alive])
+
+
+def main() -> None:
+    line = sys.stdin.buffer.readline()
+    if not line.endswith(b"\n"):
+        return  # the runner died before it gave the order
+    order: Order = json.loads(line)
+    redact.remember(order["secrets"])
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    guardian = Guardian(order)
+    try:
+        why = guardian.watch()
+        guardian.interrupt()
+    finally:
+        guardian.kill_all()
+        shutil.rmtree(order["tmp"], ignore_errors=True)
+    guardian.drain()
+    Path(order["exit_file"]).write_text(json.dumps({"code": guardian.code, "why": why}))
+    Path(order["census_file"]).unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    main()
+    os._exit(0)  # the runner is waiting, and nothing is left to flush

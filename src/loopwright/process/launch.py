@@ -1,0 +1,142 @@
+"""Run one command under a guardian."""
+
+import json
+import math
+import os
+import select
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from loopwright.core import redact
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.text import plain
+from loopwright.process import census
+from loopwright.process.confine import Rules
+from loopwright.process.guardian import Order
+
+POLL = 0.1
+CANNOT_START = (126, 127)
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    read: Sequence[Path] = ()
+    write: Sequence[Path] = ()
+    stdin: Path | None = None
+    split_stderr: bool = False
+    erase: str = ""
+    """Text to drop from the log."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int | None
+    why: Literal["exited", "stopped", "timeout", "idle", "flood"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """The folder where a process leaves its redacted output and how it ended."""
+
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "output.log"
+
+    @property
+    def stderr(self) -> Path:
+        return self.folder / "stderr.log"
+
+    @property
+    def exit_file(self) -> Path:
+        return self.folder / "exit.json"
+
+    def exit(self) -> Exit:
+        try:
+            return Exit(**json.loads(self.exit_file.read_text()))
+        except (FileNotFoundError, ValueError):  # the guardian itself was killed
+            return Exit(None, "stopped")
+
+    def tail(self, size: int = 600) -> str:
+        return "\n".join(read_tail(path, size) for path in (self.log, self.stderr) if path.exists()).strip()
+
+
+def read_tail(path: Path, size: int) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - size))
+        return plain(file.read().decode(errors="replace"))
+
+
+def shell(command: str) -> list[str]:
+    return ["/bin/sh", "-c", command]
+
+
+def run(
+    launch: Launch,
+    output: Output,
+    *,
+    cwd: Path,
+    rules: Rules | None,
+    census_folder: Path,
+    seconds: float,
+    idle: float = math.inf,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Exit:
+    """Return once the command and every process that it started have ended."""
+    output.folder.mkdir(parents=True, exist_ok=True)
+    output.exit_file.unlink(missing_ok=True)
+    census_folder.mkdir(parents=True, exist_ok=True)
+    tmp = tempfile.mkdtemp(prefix="lw-")  # short, because a Unix socket's path must be
+    if rules:
+        rules = Rules(
+            write=[*rules["write"], *map(str, launch.write), tmp],
+            read=[*rules["read"], *map(str, launch.read)],
+            hide=rules["hide"],
+        )
+    command = [sys.executable, "-P", "-m", "loopwright.process.guardian"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stderr=pipe, stdout=pipe, start_new_session=True) as guardian:
+        assert guardian.stdin and guardian.stdout and guardian.stderr
+        census_file = census_folder / f"{guardian.pid}.json"
+        order = Order(
+            argv=list(launch.argv),
+            cwd=str(cwd),
+            env={**launch.env, "TMPDIR": tmp},
+            stdin=str(launch.stdin or os.devnull),
+            stdout=str(output.log),
+            stderr=str(output.stderr) if launch.split_stderr else None,
+            exit_file=str(output.exit_file),
+            census_file=str(census_file),
+            tmp=tmp,
+            seconds=seconds,
+            idle=idle,
+            rules=rules,
+            secrets=redact.known(),
+            erase=launch.erase,
+        )
+        try:
+            census.record(census_file, [psutil.Process(guardian.pid)])
+            guardian.stdin.write(json.dumps(order).encode() + b"\n")
+            guardian.stdin.flush()
+            while not select.select([guardian.stdout], [], [], POLL)[0] and not should_stop():
+                pass
+        finally:
+            with suppress(BrokenPipeError):
+                guardian.stdin.close()
+            complaint = guardian.stderr.read().decode(errors="replace").strip()
+            guardian.wait()
+            census.reap(census_file)
+    if guardian.returncode > 0:
+        raise LoopwrightError(f"Could not watch a process: {complaint.rpartition(chr(10))[2]}.")
+    return output.exit()
