@@ -1,0 +1,101 @@
+"""Runs, the documents stored with them, and their events."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from loopwright.core import codec
+from loopwright.core.errors import UsageError
+from loopwright.core.home import state_home
+from loopwright.core.records import Event, Gate, Outcome, Run
+from loopwright.journal.database import Database
+from loopwright.journal.ledger import Ledger
+
+T = TypeVar("T")
+COLUMNS = [field.name for field in fields(Run) if field.name not in ("cost_usd", "unmetered")]
+SELECT_RUNS = f"""
+    SELECT {", ".join(COLUMNS)},
+        (SELECT COALESCE(SUM(cost_usd), 0.0) FROM calls WHERE run = id) AS cost_usd,
+        EXISTS (SELECT 1 FROM calls WHERE run = id AND cost_basis = 'unmetered') AS unmetered
+    FROM runs"""
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.database = Database(state_home())
+        self.ledger = Ledger(self.database)
+
+    def add(self, run: Run) -> None:
+        names = ", ".join(f":{column}" for column in COLUMNS)
+        self.database.execute(f"INSERT INTO runs ({', '.join(COLUMNS)}) VALUES ({names})", _row(run))
+
+    def save(self, run: Run) -> None:
+        changes = ", ".join(f"{column} = :{column}" for column in COLUMNS[1:])
+        self.database.execute(f"UPDATE runs SET {changes} WHERE id = :id", _row(run))
+
+    def save_clock(self, run: Run) -> None:
+        self.database.execute("UPDATE runs SET seconds = ? WHERE id = ?", [run.seconds, run.id])
+
+    def exists(self, run: str) -> bool:
+        return bool(self.database.execute("SELECT 1 FROM runs WHERE id = ?", [run]))
+
+    def run(self, run: str) -> Run:
+        rows = self.database.execute(f"{SELECT_RUNS} WHERE id = ?", [run])
+        if not rows:
+            raise UsageError(f"There is no run {run!r}.", "List the runs with `loopwright status`.")
+        return _run(rows[0])
+
+    def latest(self, repo: str | None, limit: int) -> list[Run]:
+        where, values = ("WHERE repo = ?", [repo]) if repo else ("", [])
+        query = f"{SELECT_RUNS} {where} ORDER BY created DESC LIMIT ?"
+        return [_run(row) for row in self.database.execute(query, [*values, limit])]
+
+    def with_outcome(self, repo: str, outcomes: Sequence[Outcome | None]) -> list[Run]:
+        """Oldest first. None stands for runs that have not ended."""
+        query = f"{SELECT_RUNS} WHERE repo = ? AND outcome IS ?"
+        rows = [row for outcome in outcomes for row in self.database.execute(query, [repo, outcome])]
+        return sorted(map(_run, rows), key=lambda run: run.created)
+
+    def put(self, run: str, kind: str, record: Any, number: int = 0) -> None:
+        self.database.execute(
+            "INSERT INTO documents VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (run, kind, number) DO UPDATE SET body = excluded.body",
+            [run, kind, number, codec.dump(record)],
+        )
+
+    def get(self, run: str, kind: str, shape: type[T]) -> list[T]:
+        query = "SELECT body FROM documents WHERE run = ? AND kind = ? ORDER BY number"
+        return [codec.load(shape, row["body"]) for row in self.database.execute(query, [run, kind])]
+
+    def log(self, event: Event, source: str | None = None) -> bool:
+        """An event with a `source` is stored once, however often its transcript is read."""
+        stored = self.database.execute(
+            "INSERT INTO events SELECT :run, COALESCE(MAX(number), 0) + 1, :at, :kind, :text, :source"
+            " FROM events WHERE run = :run ON CONFLICT (run, source) DO NOTHING RETURNING number",
+            {**vars(event), "source": source},
+        )
+        return bool(stored)
+
+    def events(self, run: str, skip: int = 0) -> list[Event]:
+        query = "SELECT run, at, kind, text FROM events WHERE run = ? AND number > ? ORDER BY number"
+        return [Event(**row) for row in self.database.execute(query, [run, skip])]
+
+    def request_stop(self, run: str, wanted: bool = True) -> None:
+        self.database.execute("UPDATE runs SET stop_requested = ? WHERE id = ?", [int(wanted), run])
+
+    def stop_requested(self, run: str) -> bool:
+        return bool(self.database.execute("SELECT stop_requested FROM runs WHERE id = ?", [run])[0][0])
+
+
+def _row(run: Run) -> dict[str, Any]:
+    return {**vars(run), "evidence": codec.dump(run.evidence)}
+
+
+def _run(row: sqlite3.Row) -> Run:
+    run = Run(**row)
+    run.outcome = Outcome(row["outcome"]) if row["outcome"] else None
+    run.evidence = [Gate(**gate) for gate in json.loads(row["evidence"])]
+    run.unmetered = bool(run.unmetered)
+    return run
