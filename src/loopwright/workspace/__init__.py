@@ -1,0 +1,1 @@
+"""Git, the pool of worktrees, and what it takes to run things in them."""

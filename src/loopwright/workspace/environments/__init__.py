@@ -1,0 +1,23 @@
+"""Dependencies for a worktree: one file an ecosystem. The user's own environment is only ever read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from loopwright.workspace.environments import node, python
+from loopwright.workspace.environments.base import Environment, Place
+from loopwright.workspace.repo import Repo
+
+
+def find(repo: Repo, base: str, worktree: Path, private: Path) -> list[Environment]:
+    place = Place(repo.root, worktree, private)
+    tracked = list(repo.files(base))
+    return [*python.find(place, tracked), *node.find(place, tracked)]
+
+
+def nearest_last(environments: Sequence[Environment], folder: str) -> list[Environment]:
+    """The order to activate them in, so that the project around `folder` comes first on PATH."""
+
+    def closeness(environment: Environment) -> int:
+        return len(environment.folder) if Path(folder).is_relative_to(environment.folder) else -1
+
+    return sorted(environments, key=closeness)

@@ -1,0 +1,53 @@
+"""Copy and remove folders whose contents an agent may have arranged."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from loopwright.core.errors import LoopwrightError
+
+
+def remove(path: Path) -> None:
+    """Links are unlinked, never followed."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        make_writable(path)
+        shutil.rmtree(path)
+
+
+def make_writable(folder: Path) -> None:
+    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+
+
+def copy(source: Path, target: Path) -> None:
+    """A real copy, cloned where the file system can. A hard link would let writes reach the original."""
+    remove(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    clone = ["--reflink=auto"] if sys.platform == "linux" else []
+    done = subprocess.run(["cp", "-a", *clone, source.resolve(), target], capture_output=True)
+    if done.returncode:
+        remove(target)
+        cause = done.stderr.decode(errors="replace").partition("\n")[0]
+        raise LoopwrightError(f"Could not copy {source}: {cause}.", "Check the free space and permissions.")
+
+
+def inside(root: Path, relative: str) -> Path:
+    """A path that the runner may write: no link on the way leads out of `root`."""
+    path = root / relative
+    if not path.parent.resolve().is_relative_to(root):
+        raise LoopwrightError(f"{relative} leads out of the worktree through a link.")
+    return path
+
+
+def write(path: Path, content: bytes, mode: int = 0o644) -> None:
+    """Replace the file or link, rather than write through it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(content)

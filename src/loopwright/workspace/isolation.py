@@ -1,0 +1,76 @@
+"""What a confined process is given: its variables, and the files that it may read and write."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import loopwright
+from loopwright.core import redact
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.home import state_home
+from loopwright.core.loop import Sandbox
+from loopwright.process import confine
+from loopwright.workspace.repo import Repo
+
+# Where tools live and how they reach the network. Nothing that logs in.
+PASSED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|XDG_(CONFIG|DATA)_HOME"
+    r"|(?i:(https?|no|all)_proxy)|SSL_CERT_(FILE|DIR)|\w+_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO"
+    r"|PYTHONPATH|PYTHONUTF8|PYENV_(ROOT|VERSION)|CONDA_PREFIX|NODE_(PATH|OPTIONS)|NVM_(DIR|BIN)|VOLTA_HOME"
+    r"|PNPM_HOME|ASDF_\w*DIR|MISE_\w*DIR|JAVA_HOME|SDKROOT|DEVELOPER_DIR|(DY)?LD_LIBRARY_PATH|PKG_CONFIG_PATH"
+    r"|CC|CXX|(C|CXX|CPP|LD)FLAGS|NIX_\w+"
+)
+UNATTENDED = {
+    "CI": "true",
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+CACHES = {"XDG_CACHE_HOME": "", "UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm"}
+
+
+def variables(granted: Sequence[str], cache: Path) -> dict[str, str]:
+    """`granted` holds `NAME`, to pass a variable on, or `NAME=value`."""
+    env = {name: value for name, value in os.environ.items() if PASSED.fullmatch(name)}
+    env |= UNATTENDED | {name: str(cache / folder) for name, folder in CACHES.items()}
+    for grant in granted:
+        name, is_set, value = grant.partition("=")
+        if is_set or name in os.environ:
+            env[name] = value if is_set else os.environ[name]
+    redact.remember(redact.secrets_among(env))
+    return env
+
+
+def require_support(sandbox: Sandbox) -> None:
+    if not sandbox.off and not sandbox.wrapper and not confine.is_supported():
+        raise LoopwrightError(
+            "This system cannot confine agents: that takes Landlock (Linux 5.13 or later) or macOS.",
+            "To run them with all your rights, add `--sandbox off`.",
+        )
+
+
+def rules(sandbox: Sandbox, repo: Repo, write: Sequence[Path], hide: Sequence[Path]) -> confine.Rules | None:
+    if sandbox.off or sandbox.wrapper:
+        return None
+    home = Path.home().resolve()
+    config = [Path(folder) for folder in [os.environ.get("CLAUDE_CONFIG_DIR")] if folder]
+    hidden = [state_home(), repo.common_dir, *config, *hide]
+    shared_tmp = Path("/tmp").resolve()
+    tmp_is_free = not any(path.is_relative_to(shared_tmp) for path in (home, repo.root, *hidden))
+    # Loopwright may itself be installed in the checkout, and agents run its hooks.
+    own_code = [Path(sys.prefix), Path(loopwright.__file__).parent]
+    readable = [repo.common_dir / "objects", *own_code, *granted_paths(repo, sandbox.read)]
+    writable = [*write, *granted_paths(repo, sandbox.write), *([shared_tmp] if tmp_is_free else [])]
+    return confine.Rules(
+        write=[str(path) for path in writable],
+        read=[str(path) for path in readable],
+        hide=[*confine.credential_stores(), *map(str, hidden)],
+    )
+
+
+def granted_paths(repo: Repo, paths: Sequence[str]) -> list[Path]:
+    return [repo.root / os.path.expanduser(path) for path in paths]

@@ -1,0 +1,136 @@
+"""The user's repository: its objects and refs. Nothing here touches the checkout's files or index."""
+
+import hashlib
+import io
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from loopwright.core.errors import UsageError
+from loopwright.core.home import state_home
+from loopwright.workspace.git import Git, GitError, nul_joined
+
+SYMLINK, SUBMODULE = "120000", "160000"
+PLAIN_DIFF = ("--no-ext-diff", "--no-textconv")
+
+
+@dataclass(frozen=True)
+class Entry:
+    mode: str
+    object: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A rename is a deletion and an addition, so that both sides are judged."""
+
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Repo:
+    def __init__(self, folder: Path) -> None:
+        asked = ("--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+        try:
+            *paths, self.object_format = Git(folder)("rev-parse", *asked, "--show-object-format").split("\n")
+        except GitError as error:
+            if "not a git repository" in error.message or "must be run in a work tree" in error.message:
+                raise UsageError(
+                    f"{folder} is not inside a git checkout.",
+                    "Go to your project, or start one with `git init && git add -A && git commit -m start`.",
+                ) from None
+            raise
+        self.root, self.git_dir, self.common_dir = map(Path, paths)
+        self.git = Git(self.root)
+        self._listings: dict[str, dict[str, Entry]] = {}
+
+    @property
+    def state(self) -> Path:
+        """This checkout's part of the state folder."""
+        return state_home() / "repos" / hashlib.sha256(os.fsencode(self.root)).hexdigest()[:10]
+
+    def resolve(self, revision: str) -> str | None:
+        return self.git.optional("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+
+    def tree_of(self, commit: str) -> str:
+        return self.git("rev-parse", f"{commit}^{{tree}}")
+
+    def files(self, tree: str) -> dict[str, Entry]:
+        """Everything in a tree or commit, which must be given by its id."""
+        if tree not in self._listings:
+            lines = (line.split("\t", 1) for line in self.git.names("ls-tree", "-r", "-z", tree))
+            self._listings[tree] = {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in lines}
+        return self._listings[tree]
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        def entry(mode: str, name: str) -> Entry | None:
+            return Entry(mode, name) if int(mode) else None
+
+        words = self.git.names("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+        found = []
+        for about, path in zip(words[::2], words[1::2], strict=True):
+            old_mode, new_mode, old_object, new_object, _ = about[1:].split()
+            found.append(Change(path, entry(old_mode, old_object), entry(new_mode, new_object)))
+        return found
+
+    def diff(self, old: str, new: str, *options: str) -> bytes:
+        return self.git.raw("diff-tree", "-r", *PLAIN_DIFF, *(options or ("-p", "-M")), old, new)
+
+    def sizes(self, entries: Sequence[Entry]) -> list[int]:
+        asked = "".join(f"{entry.object}\n" for entry in entries).encode()
+        answers = self.git("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
+        return [int(answer) if answer.isdigit() else 0 for answer in answers]
+
+    def read(self, entries: Sequence[Entry | None]) -> list[bytes]:
+        """The contents of many files in one call. Empty for one that is absent or a submodule."""
+        blobs = [entry.object if entry and entry.mode != SUBMODULE else None for entry in entries]
+        if not any(blobs):
+            return [b""] * len(blobs)
+        asked = "".join(f"{blob}\n" for blob in blobs if blob).encode()
+        stream = io.BytesIO(self.git.raw("cat-file", "--batch=%(objectsize)", stdin=asked))
+        return [stream.read(int(stream.readline()) + 1)[:-1] if blob else b"" for blob in blobs]
+
+    def store(self, content: bytes, mode: str) -> Entry:
+        return Entry(mode, self.git("hash-object", "-w", "--stdin", stdin=content))
+
+    def edited(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
+        """The tree with these paths replaced, or removed where the entry is None."""
+        if not edits:
+            return tree
+        gone = Entry("0", "0" * len(tree))
+        removals_first = sorted(edits.items(), key=lambda edit: edit[1] is not None)
+        lines = (f"{(entry or gone).mode} {(entry or gone).object}\t{path}" for path, entry in removals_first)
+        with self.private_index() as git:
+            git("read-tree", tree)
+            git("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(lines))
+            return git("write-tree")
+
+    @contextmanager
+    def private_index(self) -> Iterator[Git]:
+        self.state.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.state, prefix="index-") as folder:
+            yield self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
+
+    def commit(self, tree: str, parent: str, message: str) -> str:
+        """Unsigned and without hooks: either may need a person, and a hook could change the judged tree."""
+        git = self.git.using(**self._identity)
+        return git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=message.encode(errors="replace"))
+
+    def keep(self, ref: str, commit: str) -> None:
+        self.git.using(**self._identity)("update-ref", ref, commit)
+
+    def create_branch(self, name: str, commit: str) -> None:
+        """Fails if the branch exists."""
+        self.git.using(**self._identity)("update-ref", f"refs/heads/{name}", commit, "")
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        if self.git.optional("config", "user.name") and self.git.optional("config", "user.email"):
+            return {}
+        stand_in = {"NAME": "Loopwright", "EMAIL": "loopwright@localhost"}
+        return {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in stand_in.items()}

@@ -1,0 +1,88 @@
+"""Turn a folder's files into a git tree, through an index that the runner owns."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from loopwright.core.errors import UsageError
+from loopwright.workspace.git import Git, nul_joined
+from loopwright.workspace.repo import Repo
+
+# Never work, even in a project whose .gitignore forgets them. No trailing slash: a link must match too.
+LITTER = (
+    "node_modules", ".venv", "__pycache__", "*.pyc", "*.egg-info", ".pytest_cache", ".mypy_cache",
+    ".ruff_cache", ".hypothesis", ".coverage", ".tox", ".nox", ".eslintcache", ".DS_Store",
+)  # fmt: skip
+GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
+UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+def stage_all(git: Git, leave_out: Callable[[str], bool] = lambda _: False) -> str:
+    """Bring git's index up to date with the files, and return its tree."""
+    untracked = git.names("ls-files", "-z", "-o", "--exclude-standard", *(f"-x{name}" for name in LITTER))
+    marks = [os.path.split(path) for path in untracked if path.endswith(GENERATED_FOLDER_MARKS)]
+    generated = tuple(f"{folder}/" for folder, _ in marks if folder)
+    # A name that ends in a slash is another repository.
+    new = [path for path in untracked if not path.startswith(generated) and not path.endswith("/")]
+    changed = git.names("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+    if paths := [path for path in changed + new if not leave_out(path)]:
+        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
+    return git("write-tree")
+
+
+def require_settled(repo: Repo) -> str:
+    """The commit that the checkout stands on, or the reason why no work can start from it."""
+    for marker, operation in UNFINISHED.items():
+        if (repo.git_dir / marker).exists():
+            raise UsageError(
+                f"A {operation} is in progress in this checkout.",
+                f"Finish it with `git {operation} --continue`, or drop it with `git {operation} --abort`.",
+            )
+    head = repo.resolve("HEAD")
+    if head is None:
+        raise UsageError("This repository has no commits yet.", "Make one: `git add -A && git commit -m start`.")
+    return head
+
+
+@contextmanager
+def checkout_index(repo: Repo) -> Iterator[Git]:
+    """A private copy of the user's index, in which no flag hides an edit."""
+    with repo.private_index() as git:
+        if (repo.git_dir / "index").exists():
+            shutil.copy2(repo.git_dir / "index", git.env["GIT_INDEX_FILE"])  # git relies on its mtime
+        flagged = [line for line in git.names("ls-files", "-z", "-v") if line[0] != "H"]
+        if any(line[0] in "Mm" for line in flagged):
+            raise UsageError("This checkout has unresolved conflicts.", "Resolve those that `git status` lists.")
+        if present := [line[2:] for line in flagged if os.path.lexists(Path(repo.root, line[2:]))]:
+            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+                git("update-index", flag, "-z", "--stdin", stdin=nul_joined(present))
+        yield git
+
+
+def checkout_tree(repo: Repo, head: str, leave_out: Callable[[str], bool]) -> str:
+    """The checkout as it stands. Paths that are left out stay as they are in `head`, even if staged."""
+    with checkout_index(repo) as git:
+        tree = stage_all(git, leave_out)
+    return repo.edited(tree, {c.path: c.old for c in repo.changes(head, tree) if leave_out(c.path)})
+
+
+@contextmanager
+def watch_checkout(repo: Repo, enabled: bool) -> Iterator[list[str]]:
+    """Fill the list with the checkout's files that changed meanwhile. They may be the user's edits."""
+
+    def stamps() -> set[tuple[str, int]]:
+        dirty = repo.git.names("ls-files", "-z", "-m", "-o", "--exclude-standard") if enabled else []
+        return {(p, (repo.root / p).lstat().st_mtime_ns if os.path.lexists(repo.root / p) else 0) for p in dirty}
+
+    changed: list[str] = []
+    before = stamps()
+    yield changed
+    changed += sorted({path for path, _ in before ^ stamps()})
