@@ -1,0 +1,91 @@
+"""Claude Code, the real CLI, over stream-json."""
+
+import importlib.util
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from loopwright.agents.base import Program, Request, Transcript
+from loopwright.agents.claude import login
+from loopwright.agents.claude.stream import Stream
+from loopwright.core import paths
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.loop import Agent, Billing
+from loopwright.core.records import Role
+from loopwright.hooks import deny
+from loopwright.process.launch import Launch
+
+# Bash covers searching, and every tool's description is paid for on every turn.
+TOOLS = {"maker": "Bash,Read,Edit,Write", "fixer": "Bash,Read,Edit,Write", "reviewer": "Bash,Read"}
+HEADLESS = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # an `@path` in a check's output must stay text
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",  # the runner commits
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+}
+
+
+class Claude(Program):
+    default_models: ClassVar[Mapping[Role, str]] = {"maker": "sonnet", "fixer": "opus", "reviewer": "opus"}
+
+    def billing(self, wanted: Billing | None) -> tuple[Billing | None, str]:
+        return login.billing(wanted)
+
+    def require(self, agent: Agent) -> None:
+        _executable()
+
+    def launch(self, request: Request) -> Launch:
+        access = login.lend(request.billing, request.folder)
+        settings, notes, rules = (request.folder / name for name in ("settings.json", "notes.md", "deny.json"))
+        rules.write_text(json.dumps(_deny_rules(request)))
+        settings.write_text(json.dumps(access.settings | _deny_hook(request, rules)))
+        notes.write_text(request.project_notes, encoding="utf-8")
+        tools = ",".join(request.agent.tools) or TOOLS[request.role]
+        executable = _executable()
+        argv = [
+            str(executable), "--print", "--verbose", "--output-format", "stream-json",
+            "--include-partial-messages", "--no-session-persistence", "--disable-slash-commands",
+            "--setting-sources", "", "--strict-mcp-config", "--settings", str(settings),
+            "--model", request.agent.argument, "--json-schema", json.dumps(request.schema),
+            "--max-turns", str(request.turns), "--max-budget-usd", f"{request.usd:.6f}",
+            "--permission-mode", "dontAsk", f"--tools={tools}", f"--allowedTools={tools}",
+            *(["--append-system-prompt-file", str(notes)] if request.project_notes else []),
+        ]  # fmt: skip
+        readable = [settings, notes, rules, executable.resolve(), *access.read]
+        return Launch(argv, HEADLESS | access.env, read=readable, write=access.write, split_stderr=True)
+
+    def transcript(self, folder: Path) -> Transcript:
+        return Stream(folder)
+
+
+def _executable() -> Path:
+    if found := shutil.which("claude"):
+        return Path(os.path.abspath(found))
+    sdk = importlib.util.find_spec("claude_agent_sdk")
+    if sdk and sdk.origin and (bundled := Path(sdk.origin).with_name("_bundled") / "claude").exists():
+        return bundled
+    raise LoopwrightError(
+        "Claude Code is not installed.",
+        "Put `claude` on PATH, install Loopwright with its `claude` extra, or pass --maker 'cmd:COMMAND'.",
+    )
+
+
+def _deny_rules(request: Request) -> dict[str, list[str]]:
+    return {
+        "denied": paths.regexes((*paths.STEERING, *request.deny)),
+        "credentials": paths.regexes(paths.CREDENTIALS),
+        "examples": paths.regexes(paths.EXAMPLES),
+    }
+
+
+def _deny_hook(request: Request, rules: Path) -> dict[str, Any]:
+    command = shlex.join([sys.executable, "-IS", deny.__file__, str(request.worktree), str(rules)])
+    hook = {"matcher": "Bash|Edit|Write|NotebookEdit", "hooks": [{"type": "command", "command": command}]}
+    return {"hooks": {"PreToolUse": [hook]}}

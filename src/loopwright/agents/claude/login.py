@@ -1,0 +1,160 @@
+"""Lend the user's Claude login and provider settings to one call.
+
+The call gets a config folder of its own, so it cannot plant a hook that the user's Claude Code would run.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from loopwright.agents.base import read_object, scratch_of
+from loopwright.core import redact
+from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.loop import Billing
+from loopwright.core.text import one_line
+
+PROVIDER_VARIABLE = re.compile(
+    r"ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY)|SKIP_\w+_AUTH|CLIENT_(CERT|KEY)\w*"
+    r"|MAX_RETRIES|MAX_OUTPUT_TOKENS|EFFORT_LEVEL|DISABLE_EXPERIMENTAL_BETAS)|CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS"
+    r"|API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING\w*|(?i:(https?|no)_proxy)|NODE_EXTRA_CA_CERTS"
+)
+# For each cloud: the variables and the credential folders that it needs.
+CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": (r"AWS_\w+", ["~/.aws"]),
+    "CLAUDE_CODE_USE_VERTEX": (r"GOOGLE_\w+|GCLOUD_\w+|CLOUD_ML_REGION|VERTEX_\w+", ["~/.config/gcloud"]),
+    "CLAUDE_CODE_USE_FOUNDRY": (r"AZURE_\w+", ["~/.azure"]),
+}
+KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
+CREDENTIALS, OAUTH = ".credentials.json", "claudeAiOauth"
+
+
+@dataclass
+class Access:
+    env: dict[str, str]
+    settings: dict[str, Any] = field(default_factory=dict)
+    read: list[Path] = field(default_factory=list)
+    write: list[Path] = field(default_factory=list)
+
+
+def billing(wanted: Billing | None) -> tuple[Billing, str]:
+    env = _variables()
+    paid = [name for name in (*_clouds(env), *KEYS) if env.get(name)]
+    paid += ["apiKeyHelper"] * bool(_settings().get("apiKeyHelper"))
+    logged_in = bool(env.get(OAUTH_TOKEN) or _stored_login())
+    paid += ["your Console login"] * bool(_account().get("primaryApiKey") and not logged_in)
+    if wanted == "api" and not paid:
+        raise UsageError("Billing is set to `api`, but no key or cloud is set up.", "Set ANTHROPIC_API_KEY.")
+    if paid and wanted != "subscription":
+        other = "; `--billing subscription` would use your Claude login" if logged_in and not wanted else ""
+        return "api", f"paid per token through {paid[0]}{other}"
+    withheld = f"; {paid[0]} is withheld" if paid else ""
+    if not logged_in and sys.platform != "darwin":
+        return "subscription", f"no Claude login was found{withheld}"
+    return "subscription", f"your Claude login, so dollars are notional{withheld}"
+
+
+def lend(mode: Billing | None, folder: Path) -> Access:
+    """Give the call only the credentials of this billing mode, so that it cannot fall back on the other."""
+    config = _lent_config(folder)
+    config.mkdir(mode=0o700, parents=True)
+    env, account = _variables(), _account()
+    unwanted = (*KEYS, *CLOUDS) if mode == "subscription" else (OAUTH_TOKEN,)
+    access = Access({name: value for name, value in env.items() if name not in unwanted})
+    for cloud in _clouds(access.env):
+        names, folders = CLOUDS[cloud]
+        access.env |= {name: value for name, value in _all_variables().items() if re.fullmatch(names, name)}
+        access.read += [Path(path).expanduser() for path in folders]
+    if mode == "subscription":
+        if login := _stored_login():
+            (config / CREDENTIALS).write_text(json.dumps({OAUTH: login}))
+            (folder / "login").write_text(str(login.get("expiresAt")))
+            redact.remember(str(login.get(name, "")) for name in ("accessToken", "refreshToken"))
+    elif helper := _settings().get("apiKeyHelper"):
+        access.env["LOOPWRIGHT_API_KEY"] = _run_helper(helper)
+        access.settings["apiKeyHelper"] = 'printf %s "$LOOPWRIGHT_API_KEY"'
+    kept = ("oauthAccount",) if mode == "subscription" else ("primaryApiKey",)
+    (config / ".claude.json").write_text(json.dumps({key: account[key] for key in kept if key in account}))
+    if sys.platform == "darwin" and not any(access.env.get(name) for name in (*KEYS, *CLOUDS, OAUTH_TOKEN)):
+        # The keychain entry is named after the config folder, unless this variable says otherwise.
+        access.env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = os.environ.get("CLAUDE_CONFIG_DIR", "")
+        access.write.append(Path.home() / "Library/Keychains")
+    access.env["CLAUDE_CONFIG_DIR"] = str(config)
+    redact.remember([*redact.secrets_among(access.env), str(account.get("primaryApiKey", ""))])
+    return access
+
+
+def return_refreshed(folder: Path) -> None:
+    """A refresh retires the old token, so the user would be logged out if the new one stayed with the call."""
+    lent_expiry = folder / "login"
+    if not lent_expiry.exists():
+        return
+    new = (read_object(_lent_config(folder) / CREDENTIALS) or {}).get(OAUTH)
+    stored, old = _user_file(_config() / CREDENTIALS), _stored_login()
+    shape = {"accessToken": str, "refreshToken": str, "expiresAt": int}
+    if not isinstance(new, dict) or not all(isinstance(new.get(key), kind) for key, kind in shape.items()):
+        return
+    if str(old.get("expiresAt")) == lent_expiry.read_text() and new["expiresAt"] > old.get("expiresAt", 0):
+        redact.remember([new["accessToken"], new["refreshToken"]])
+        draft = _config() / f"{CREDENTIALS}.{os.getpid()}"
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps(stored | {OAUTH: old | {key: new[key] for key in shape}}))
+        draft.replace(_config() / CREDENTIALS)
+        lent_expiry.write_text(str(new["expiresAt"]))
+
+
+def _run_helper(command: str) -> str:
+    """Outside confinement, since a helper reads a credential store."""
+    try:
+        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        raise LoopwrightError("The apiKeyHelper in your Claude settings gave no answer in 60 s.") from None
+    if done.returncode or not done.stdout.strip():
+        raise LoopwrightError(f"The apiKeyHelper in your Claude settings failed: {one_line(done.stderr)}")
+    return done.stdout.strip()
+
+
+def _clouds(env: dict[str, str]) -> list[str]:
+    return [name for name in CLOUDS if env.get(name, "").lower() not in ("", "0", "false")]
+
+
+def _all_variables() -> dict[str, str]:
+    return {**os.environ, **{name: str(value) for name, value in _settings().get("env", {}).items()}}
+
+
+def _variables() -> dict[str, str]:
+    return {name: value for name, value in _all_variables().items() if PROVIDER_VARIABLE.fullmatch(name)}
+
+
+def _lent_config(folder: Path) -> Path:
+    return scratch_of(folder) / "claude"
+
+
+def _config() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _settings() -> dict[str, Any]:
+    return _user_file(_config() / "settings.json")
+
+
+def _account() -> dict[str, Any]:
+    return _user_file(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json")
+
+
+def _stored_login() -> dict[str, Any]:
+    return dict(_user_file(_config() / CREDENTIALS).get(OAUTH) or {})
+
+
+def _user_file(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes().strip() or b"{}"))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError) as error:
+        raise LoopwrightError(f"{path} is not a JSON object: {error}.", "It decides who pays, so mend it.") from None

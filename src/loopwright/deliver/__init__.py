@@ -1,0 +1,1 @@
+"""Ways to hand a result to its owner."""

@@ -1,0 +1,28 @@
+"""Leave a verified tree on a new branch, as one commit on the base."""
+
+from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.records import Run
+from loopwright.workspace.repo import Repo
+
+
+def require_free_names(repo: Repo) -> None:
+    if repo.resolve("refs/heads/loopwright"):
+        raise UsageError(
+            "A branch named `loopwright` keeps git from making any branch `loopwright/...`.",
+            "Rename it: `git branch -m loopwright NEW-NAME`.",
+        )
+
+
+def deliver(repo: Repo, run: Run, tree: str, summary: str) -> str:
+    """Safe to repeat. The attempts' own commits stay off the branch, with whatever they held."""
+    name = f"loopwright/{run.loop}-{run.id}"
+    if existing := repo.resolve(f"refs/heads/{name}"):
+        if repo.tree_of(existing) != tree:
+            raise LoopwrightError(f"The branch {name} exists and holds something else.", "Rename it.")
+        return name
+    evidence = "\n".join(f"- {gate.gate}: {gate.detail}" for gate in run.evidence)
+    paragraphs = (run.title, summary, f"Evidence:\n{evidence}", f"Loopwright-Run: {run.id}")
+    commit = repo.commit(tree, run.base, "\n\n".join(filter(None, paragraphs)) + "\n")
+    repo.keep(run.ref("delivered"), commit)
+    repo.create_branch(name, commit)
+    return name

@@ -1,0 +1,68 @@
+"""Run one check in the gate's worktree."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopwright.core.errors import Interrupted, OutOfTime
+from loopwright.core.loop import Check
+from loopwright.process.launch import Launch, Output, shell
+from loopwright.verify.runners import RUNNERS
+from loopwright.verify.runners.base import Probe, Report
+from loopwright.workspace import files
+from loopwright.workspace.bench import Bench
+
+FINDING = re.compile(rb"^\s*(?:--> )?(?:[\w./@-]+\.\w+[:(]\d+|\d+:\d+\s+(?:error|warning))")
+
+
+@dataclass
+class Result:
+    check: Check
+    code: int | None
+    """None if it had to be ended."""
+    log: str
+    report: Report | None
+
+    @property
+    def output(self) -> Output:
+        return Output(Path(self.log).parent)
+
+    @property
+    def failed_tests(self) -> list[str]:
+        return self.report.having("failed") if self.report else []
+
+    @property
+    def is_green(self) -> bool:
+        """A failed test counts even where a pipe or `|| true` hides the exit code."""
+        return self.code == 0 and not self.failed_tests and (not self.report or self.report.complete)
+
+    def findings(self) -> int:
+        """How many places a linter points at."""
+        with open(self.log, "rb") as log:
+            return sum(1 for line in log if FINDING.match(line))
+
+
+def run_check(bench: Bench, check: Check, folder: Path) -> Result:
+    output = Output(folder)
+    probe = Probe(bench.folder / "reports", bench.path, output.log)
+    files.remove(probe.reports)
+    probe.reports.mkdir()
+    env = bench.variables(check.folder)
+    for runner in RUNNERS:
+        runner.arm(probe, env)
+    # With paths from the top of the repository, the log fits the maker's copy too.
+    command = Launch(shell(bench.rehome_command(check.command)), env, write=[probe.reports], erase=f"{bench.path}/")
+    ended = bench.run(command, output, folder=check.folder, idle=bench.site.loop.limits.idle)
+    report = Report()
+    reported = [runner.read(probe, report) for runner in RUNNERS]
+    files.remove(probe.reports)  # they were never redacted
+    if ended.why == "stopped":
+        raise Interrupted
+    if ended.why == "timeout":
+        raise OutOfTime(f"The run's time ran out while {check} was running.")
+    return Result(
+        check,
+        ended.code if ended.why == "exited" else None,
+        str(output.log),
+        report if any(reported) else None,
+    )

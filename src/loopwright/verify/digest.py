@@ -1,0 +1,78 @@
+"""A short account of why a check is red. The raw log stays on disk."""
+
+import hashlib
+import re
+from collections import deque
+from pathlib import Path
+
+from loopwright.core.text import clip, plain, some
+from loopwright.verify.checks import Result
+
+CAUSES_SHOWN = 4
+LINES_AROUND = 6
+TROUBLE = re.compile(rb"not ok|FAIL|[Ee]rror|ERR|panic|Traceback|assert|\xe2\x9c[\x96\x97\x98]")
+# What differs between two runs that fail in the same way.
+NOISE = re.compile(
+    r"0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|duration\w*:? [\d.]+|/(tmp|var)/\S+|\d{4}-\d\d-\d\d\S*|\d\d:\d\d:\d\d\S*|:\d+"
+)
+
+
+def digest(result: Result) -> str:
+    ending = "hung, and was ended" if result.code is None else f"exited {result.code}"
+    return f"{result.check} {ending}.\n{_body(result)}\nFull log: {result.log}"
+
+
+def signature(result: Result) -> str:
+    """Equal for two results that failed in the same way."""
+    if result.report and result.report.messages:
+        text = str(sorted((test, _cause(message)) for test, message in result.report.messages.items()))
+    else:
+        text = NOISE.sub("", _body(result))
+    return hashlib.sha256(ascii((sorted(result.failed_tests), text)).encode()).hexdigest()[:16]
+
+
+def _body(result: Result) -> str:
+    if not result.report or not result.report.messages:
+        return excerpt(Path(result.log))
+    messages = result.report.messages
+    by_cause: dict[str, list[str]] = {}
+    for test in messages:
+        by_cause.setdefault(re.sub(r"-?\d+", "N", _cause(messages[test])), []).append(test)
+    groups = sorted(by_cause.values(), key=len, reverse=True)
+    parts = [f"Failing: {len(result.failed_tests)} of {len(result.report.tests)} tests."]
+    for first, *alike in groups[:CAUSES_SHOWN]:
+        parts.append(f"--- {first}\n{clip(messages[first].strip(), 900)}")
+        if alike:
+            parts.append(f"Failing alike: {some(alike, 3)}")
+    if rest := [test for group in groups[CAUSES_SHOWN:] for test in group]:
+        parts.append(f"Also failing: {some(rest, 8)}")
+    return "\n".join(clip(part, 1200) for part in parts)
+
+
+def _cause(message: str) -> str:
+    marked = [line for line in message.splitlines() if line.startswith("E ")]
+    return NOISE.sub("", marked[0] if marked else message)
+
+
+def excerpt(log: Path) -> str:
+    """The first signs of trouble and the end, however long the log is."""
+    first: list[bytes] = []
+    last: deque[bytes] = deque(maxlen=40)
+    wanted = 0
+    with log.open("rb") as file:
+        while len(first) < 30 and (line := file.readline(4096)):
+            if not line.strip():
+                continue
+            if len(last) == last.maxlen:
+                dropped = last[0]
+                wanted = LINES_AROUND if TROUBLE.search(dropped) else wanted - 1
+                first += [dropped] * (wanted > 0)
+            last.append(line)
+        if len(first) >= 30:
+            file.seek(max(file.tell(), log.stat().st_size - 2**16))
+            last.extend(line for line in file if line.strip())
+
+    def text(lines: list[bytes]) -> str:
+        return "\n".join(plain(line.decode(errors="replace")).rstrip()[:300] for line in lines)
+
+    return clip(text(first), 1500) + "\n[...]\n" * bool(first) + clip(text(list(last)), 2500)
