@@ -1,0 +1,1 @@
+"""What every face calls. `reading` is cheap to import; `working` brings in the engine."""

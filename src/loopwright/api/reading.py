@@ -1,0 +1,71 @@
+"""Read the journal."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from loopwright.core.errors import UsageError
+from loopwright.core.records import Attempt, Event, Outcome, Run
+from loopwright.core.redact import redact
+from loopwright.engine import ownership
+from loopwright.journal.ledger import Call
+from loopwright.journal.store import Journal
+from loopwright.workspace.repo import Repo
+
+
+def runs(folder: Path | None, limit: int = 20) -> list[Run]:
+    """The newest first: those of the checkout around `folder`, or all."""
+    journal = Journal()
+    return [_as_it_stands(journal, r) for r in journal.latest(str(Repo(folder).root) if folder else None, limit)]
+
+
+def run(run_id: str) -> Run:
+    journal = Journal()
+    return _as_it_stands(journal, journal.run(run_id))
+
+
+def attempts(found: Run) -> list[Attempt]:
+    return Journal().get(found.id, "attempt", Attempt)[: found.attempts]
+
+
+def calls(found: Run) -> list[Call]:
+    return Journal().ledger.calls(found.id)
+
+
+def diff(found: Run, attempt: int | None = None, stat: bool = False) -> str:
+    """The run's change, or one attempt exactly as its agent left it. Secrets are blanked."""
+    tree = found.tree
+    if attempt is not None:
+        if not 1 <= attempt <= found.attempts:
+            raise UsageError(f"Run {found.id} has no attempt {attempt}; it made {found.attempts}.")
+        tree = attempts(found)[attempt - 1].tree
+    options = ("--stat", "-M") if stat else ("-p", "-M")
+    return redact(repo_of(found).diff(found.base, tree, *options).decode(errors="surrogateescape")) if tree else ""
+
+
+def events(run_id: str, follow: bool = False) -> Iterator[Event]:
+    journal, seen = Journal(), 0
+    journal.run(run_id)
+    while True:
+        is_live = follow and ownership.is_live(run_id)
+        fresh = journal.events(run_id, seen)
+        yield from fresh
+        seen += len(fresh)
+        if not is_live:
+            return
+        time.sleep(0.1)
+
+
+def repo_of(found: Run) -> Repo:
+    if not Path(found.repo).is_dir():
+        raise UsageError(f"The checkout of run {found.id} is no longer at {found.repo}.", "Move it back.")
+    return Repo(Path(found.repo))
+
+
+def _as_it_stands(journal: Journal, found: Run) -> Run:
+    """A run whose process died could not say so itself."""
+    if found.outcome is None and not ownership.is_live(found.id):
+        found = journal.run(found.id)  # it may have ended just now
+        if found.outcome is None:
+            found.outcome, found.reason = Outcome.INTERRUPTED, f"Its process died in the {found.phase} phase."
+    return found

@@ -1,0 +1,93 @@
+"""Start, resume, stop and apply runs."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from loopwright.api import reading
+from loopwright.core import settings
+from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.loop import Loop
+from loopwright.core.records import Outcome, Run
+from loopwright.deliver.apply import apply as write_into
+from loopwright.engine import ownership, start
+from loopwright.engine.advance import drive
+from loopwright.engine.session import Session
+from loopwright.engine.watcher import Watcher
+from loopwright.journal.store import Journal
+from loopwright.workspace import pool
+from loopwright.workspace.repo import Repo
+
+STOP_WAIT = 120
+
+
+def fix(folder: Path, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
+    """Turn the checks green. `given` holds the keys of `.loops/defaults.yaml`, and overrides that file."""
+    repo = Repo(folder)
+    loop = settings.load_loop(repo.root, given)
+    journal = Journal()
+    run, loop = start.start_fix(journal, repo, folder, loop)
+    with ownership.claim(run.id):
+        start.store(journal, repo, run, loop)
+        return _work(journal, repo, run, watcher)
+
+
+def interrupted(folder: Path) -> list[Run]:
+    waiting = Journal().with_outcome(str(Repo(folder).root), [None, Outcome.INTERRUPTED])
+    return [run for run in waiting if not ownership.is_live(run.id)]
+
+
+def resume(run_id: str, limits: Mapping[str, Any] | None = None, watcher: Watcher | None = None) -> Run:
+    """Go on from the stored phase, under the stored settings. Only the limits can be changed."""
+    journal = Journal()
+    repo = reading.repo_of(journal.run(run_id))
+    with ownership.claim(run_id, wait=1) as won:
+        if not won:
+            raise UsageError(f"Run {run_id} is running.", f"Follow it with `loopwright logs {run_id} -f`.")
+        run = journal.run(run_id)
+        if run.phase == "done" or run.outcome == Outcome.NEEDS_APPROVAL:
+            return run
+        pool.require_space(repo)
+        if limits:
+            stored = asdict(journal.get(run_id, "loop", Loop)[0])
+            journal.put(run_id, "loop", settings.build_loop(stored, {"limits": limits}))
+        journal.request_stop(run_id, False)
+        return _work(journal, repo, run, watcher)
+
+
+def running(folder: Path) -> list[Run]:
+    return Journal().with_outcome(str(Repo(folder).root), [None])
+
+
+def stop(run_ids: list[str]) -> list[Run]:
+    """Return once their processes have ended and their work is saved."""
+    journal = Journal()
+    runs = [journal.run(run_id) for run_id in run_ids]
+    for run in runs:
+        journal.request_stop(run.id)
+    for run in runs:
+        with ownership.claim(run.id, wait=STOP_WAIT) as won:
+            if not won:
+                raise LoopwrightError(f"Run {run.id} has not stopped yet.", "Its process may be suspended.")
+            pool.recover_idle_slots(reading.repo_of(run))
+    return [reading.run(run.id) for run in runs]
+
+
+def apply(run: Run, unverified: bool = False) -> list[str]:
+    """Write the run's change into its checkout, and return the paths that changed."""
+    if not run.tree:
+        raise UsageError(f"Run {run.id} has no change to apply.")
+    if run.outcome != Outcome.VERIFIED and not unverified:
+        raise UsageError(
+            f"Run {run.id} is {run.outcome or 'running'}, not verified.",
+            f"Read `loopwright diff {run.id}`; to take it all the same, add --unverified.",
+        )
+    return write_into(reading.repo_of(run), run.base, run.tree)
+
+
+def _work(journal: Journal, repo: Repo, run: Run, watcher: Watcher | None) -> Run:
+    session = Session(journal, repo, run, watcher or Watcher())
+    for line in start.plan(session.loop, run, repo):
+        session.say("plan", line)
+    return drive(session)

@@ -1,0 +1,58 @@
+"""The command line: one file a command. Each imports the engine only when it runs, so `--help` is fast."""
+
+import errno
+import importlib
+import json
+import sys
+from typing import Any
+
+import click
+
+from loopwright.core.errors import LoopwrightError
+
+COMMANDS = ("demo", "fix", "status", "show", "diff", "logs", "apply", "resume", "stop")
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"loopwright.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """The one error boundary."""
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            problem = LoopwrightError(f"{error}.", "Free some disk space." if full else "")
+        except LoopwrightError as error:
+            problem = error
+        from loopwright.core.text import plain
+
+        click.echo(plain(f"Error: {problem.message}\n{problem.remedy}").strip(), err=True)
+        if wants_json:
+            click.echo(json.dumps({"outcome": "error", "reason": plain(str(problem))}))
+        raise SystemExit(problem.exit_code)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="loopwright")
+def cli() -> None:
+    """Run coding agents in unattended loops: done is true, the bill is bounded, nothing is lost.
+
+    Start with `loopwright demo`, which needs no key. Then type `loopwright fix` where tests fail.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli(prog_name="loopwright")

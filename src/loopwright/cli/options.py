@@ -1,0 +1,80 @@
+"""Flags that several commands share. Their values are checked by `Loop`, as a file's are."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+LIMITS = {
+    "attempts": ("N", "Attempts for the run [5]."),
+    "usd": ("DOLLARS", "Money for the run [5]."),
+    "time": ("SPAN", "Time for the run, such as 90s or 2h [1h]."),
+    "turns": ("N", "Turns for each agent call [50]."),
+    "idle": ("SPAN", "End an agent or a check that is silent this long [15m]."),
+    "usd_per_day": ("DOLLARS", "Money a day in this repository [25]."),
+    "calls_per_day": ("N", "Agent calls a day in this repository [200]."),
+}
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _many(flag: str, key: str, metavar: str, about: str) -> Callable[[Any], Any]:
+    return click.option(flag, key, multiple=True, metavar=metavar, help=about)
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on stdout.")
+run_id = click.argument("run_id", metavar="RUN")
+limits = _together(
+    *(click.option(f"--{key.replace('_', '-')}", metavar=m, help=about) for key, (m, about) in LIMITS.items())
+)
+agents = _together(
+    click.option("--maker", metavar="AGENT", help="claude, claude:MODEL or cmd:COMMAND [claude:sonnet]."),
+    click.option("--fixer", metavar="AGENT", help="Takes over a stuck run [claude:opus]."),
+    _many("--reviewer", "reviewers", "AGENT", "Must approve. Repeatable, or `none` [claude:opus]."),
+    click.option("--billing", metavar="MODE", help="api or subscription [detected]."),
+)
+gates = _together(
+    _many("--check", "checks", "CMD", "A command that must pass. Repeatable [detected]."),
+    _many("--may-edit", "may_edit", "GLOB", "Tests or check settings that may be changed. Repeatable."),
+    _many("--deny", "deny", "GLOB", "More paths that may not be changed. Repeatable."),
+)
+workspace = _together(
+    _many("--env", "env", "NAME[=VALUE]", "A variable to pass on. Repeatable."),
+    _many("--sandbox", "sandbox", "RULE", "write=PATH, read=PATH, wrapper=CMD or off. Repeatable."),
+)
+
+
+def given_limits(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: flags[key] for key in LIMITS if flags.get(key) is not None}
+
+
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were typed, in the shape of `.loops/defaults.yaml`."""
+    typed = {key: value for key, value in flags.items() if key not in LIMITS and value not in (None, ())}
+    settings = {key: list(value) if isinstance(value, tuple) else value for key, value in typed.items()}
+    if "sandbox" in settings:
+        settings["sandbox"] = _sandbox(settings["sandbox"])
+    return settings | ({"limits": chosen} if (chosen := given_limits(flags)) else {})
+
+
+def _sandbox(rules: list[str]) -> dict[str, Any]:
+    sandbox: dict[str, Any] = {}
+    for rule in rules:
+        kind, _, value = rule.partition("=")
+        if rule in ("off", "on"):
+            sandbox["off"] = rule == "off"
+        elif kind in ("write", "read") and value:
+            sandbox.setdefault(kind, []).append(value)
+        elif kind == "wrapper" and value:
+            sandbox[kind] = value
+        else:
+            raise click.BadParameter("use write=PATH, read=PATH, wrapper=CMD or off", param_hint="--sandbox")
+    return sandbox

@@ -1,0 +1,65 @@
+"""Follow a run on stderr: a line an event, and in a terminal a live line of phase, time, spend and action."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from loopwright.core.records import Event
+from loopwright.core.text import dollars, duration, one_line
+from loopwright.engine.watcher import Watcher
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Progress(Watcher):
+    def __init__(self, is_live: bool) -> None:
+        super().__init__()
+        self.is_live = is_live
+        self.began = time.monotonic()
+        self.phase, self.action, self.usd = "Starting", "", 0.0
+
+    def on_spend(self, run: str, usd: float) -> None:
+        self.usd = usd
+
+    def on_event(self, event: Event) -> None:
+        if event.kind == "phase":
+            self.phase, self.action = event.text, ""
+        elif event.kind == "tool":
+            self.action = one_line(event.text)
+        if event.kind == "outcome" or (event.kind == "tool" and self.is_live):
+            return
+        text = one_line(event.text, 160 if event.kind == "tool" else 600)
+        line = {"plan": event.text, "phase": f"[{self._meter()}] {text}"}.get(event.kind, f"  {text}")
+        with suppress(OSError):  # the terminal has closed, and the run must still save its work
+            print(line, file=sys.stderr)
+
+    def _meter(self) -> str:
+        return f"{duration(time.monotonic() - self.began)}, {dollars(self.usd)}"
+
+    def __rich__(self) -> "Text":
+        from rich.text import Text
+
+        parts = (self._meter(), "cyan"), "  ", "Stopping" if self.stop.is_set() else self.phase, "  "
+        return Text.assemble(*parts, (self.action, "dim"), no_wrap=True, overflow="ellipsis")
+
+
+@contextmanager
+def watching() -> Iterator[Progress]:
+    """While it is open, a signal stops the run cleanly instead of ending this process."""
+    progress = Progress(is_live=sys.stderr.isatty())
+    with ExitStack() as stack:
+        for number in SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: progress.stop.set()))
+        if progress.is_live:
+            from rich.console import Console
+            from rich.live import Live
+
+            stack.enter_context(Live(progress, console=Console(stderr=True), transient=True, redirect_stdout=False))
+        yield progress

@@ -1,0 +1,87 @@
+"""Runs as text and as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from loopwright.core.records import Gate, Outcome, Run
+from loopwright.core.text import count, dollars, duration, one_line, plain
+
+COLOURS = {0: "green", 1: "red", 5: "red"}
+MARKS = {"passed": ("ok", "green"), "failed": ("NO", "red"), "held": ("??", "yellow")}
+
+
+def run_json(run: Run) -> dict[str, Any]:
+    fields = asdict(run)
+    return {"run": fields.pop("id"), **fields, "cost_usd": round(run.cost_usd, 6), "next": next_command(run)}
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def next_command(run: Run) -> str:
+    if run.outcome is None:
+        return f"loopwright logs {run.id} -f"
+    if run.outcome == Outcome.VERIFIED:
+        return f"loopwright apply {run.id}"
+    if run.outcome == Outcome.NOTHING_TO_DO:
+        return "loopwright status"
+    if run.outcome == Outcome.ERROR and run.phase == "prepare":
+        return f"loopwright {run.loop}"
+    if run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR):
+        named = (part for part in run.reason.split("`") if part.startswith(f"loopwright resume {run.id} "))
+        return next(named, f"loopwright resume {run.id}")
+    return f"loopwright diff {run.id}"
+
+
+def state(run: Run, width: int = 0) -> str:
+    colour = COLOURS.get(run.outcome.exit_code, "yellow") if run.outcome else "cyan"
+    return click.style(f"{run.outcome or run.phase + '...':<{width}}", fg=colour, bold=True)
+
+
+def cost(run: Run) -> str:
+    if run.unmetered:
+        return f"{dollars(run.cost_usd)} + unmetered" if run.cost_usd else "unmetered"
+    return dollars(run.cost_usd)
+
+
+def print_gates(gates: Sequence[Gate]) -> None:
+    for gate in gates:
+        mark, colour = MARKS.get(gate.result, ("--", "bright_black"))
+        click.echo(f"  {click.style(mark, fg=colour)} {gate.gate:<8} {one_line(gate.detail, 1200)}")
+
+
+def print_run(run: Run) -> None:
+    click.echo(f"{state(run)}  {run.id}  {one_line(run.title)}")
+    if run.reason:
+        click.echo(plain(run.reason))
+    print_gates(run.evidence)
+    facts = [f"branch {run.branch}"] * bool(run.branch)
+    click.echo(", ".join([*facts, count(run.attempts, "attempt"), cost(run), duration(run.seconds)]))
+
+
+def print_next(command: str, err: bool = False) -> None:
+    click.echo(f"Next: {click.style(command, bold=True)}", err=err)
+
+
+def print_table(runs: Sequence[Run], now: float) -> None:
+    for run in runs:
+        age = now - run.created
+        ago = next((f"{age // n:.0f}{unit}" for n, unit in ((86400, "d"), (3600, "h"), (60, "m")) if age >= n), "<1m")
+        click.echo(f"{run.id}  {state(run, 14)}  {ago:>4} ago  {cost(run):>9}  {one_line(run.title, 70)}")
+
+
+def report(runs: Sequence[Run], as_json: bool, listed: bool = False, then: str | None = None) -> int:
+    """Print the runs that a command worked on, and return its exit code."""
+    if as_json:
+        print_json([run_json(run) for run in runs] if listed else run_json(runs[0]))
+    else:
+        for run in runs:
+            click.echo()
+            print_run(run)
+            print_next(then or next_command(run))
+    return max((run.outcome.exit_code for run in runs if run.outcome), default=0)

@@ -1,0 +1,175 @@
+"""The one way to call an agent: reserve, launch, snapshot, settle. Re-entry returns what was stored."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from loopwright import agents
+from loopwright.agents.base import Request, Transcript, scratch_of
+from loopwright.core import codec
+from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError
+from loopwright.core.loop import Agent
+from loopwright.core.records import Event, Reply, Role
+from loopwright.core.redact import redact
+from loopwright.core.text import clip, moment, plain
+from loopwright.engine import ownership, prompts
+from loopwright.engine.session import Session
+from loopwright.journal.ledger import Call
+from loopwright.process.launch import Output
+from loopwright.workspace import files, isolation, pool
+from loopwright.workspace.bench import Bench
+
+PRICE_AFTER = 1.0
+
+
+@dataclass(frozen=True)
+class Job:
+    agent: Agent
+    role: Role
+    attempt: int
+    name: str
+    tree: str
+    prompt: Callable[[], str]
+    schema: Mapping[str, Any]
+    usable: Callable[["Answer"], bool]
+    """Whether a stored answer settles the job, so that it is not paid for again."""
+    time_held_back: float = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: Reply
+    tree: str
+    """The worktree as the agent left it. A reviewer's edits are dropped."""
+
+
+def call(session: Session, job: Job) -> Answer:
+    """Raises where the agent could not work at all: a usage limit, a failed login, a stop."""
+    key = (job.attempt, job.role, job.name)
+    earlier = [c for c in session.journal.ledger.calls(session.run.id) if (c.attempt, c.role, c.name) == key]
+    tree = job.tree
+    for row in earlier:
+        stored = _answer(session, row, tree, codec.load(Reply, row.reply) if row.reply else _recover(session, row))
+        if job.usable(stored):
+            return stored
+        tree = stored.tree  # go on from the work of a call that was cut off
+    answer = _launch(session, replace(job, tree=tree), len(earlier) + 1)
+    reply = answer.reply
+    if reply.ending == "stopped":
+        raise Interrupted
+    if reply.ending == "usage_limit":
+        when = f"It resets at {moment(reply.resets_at)}." if reply.resets_at else "It gave no reset time."
+        raise LimitReached(f"The provider's usage limit was reached: {reply.message}.", when, reply.resets_at)
+    if reply.ending == "unable":
+        raise LoopwrightError(f"The {job.role} could not run: {reply.message.rstrip('.')}.", reply.remedy)
+    return answer
+
+
+def settle_orphans(session: Session) -> None:
+    """Release what crashed runs still hold of the daily budget, and charge what they spent."""
+    ledger = session.journal.ledger
+    for run in {row.run for row in ledger.open_calls(session.run.repo)} - {session.run.id}:
+        with ownership.claim(run) as won:
+            for row in ledger.calls(run) if won else ():
+                if row.reply is None:
+                    _recover(session, row)
+
+
+def _launch(session: Session, job: Job, number: int) -> Answer:
+    run, loop, ledger = session.run, session.loop, session.journal.ledger
+    session.require_time(job.time_held_back)
+    settle_orphans(session)
+    bench = session.bench(f"review{job.name}" if job.role == "reviewer" else "work")
+    bench.load(job.tree)
+    seconds, prompt = session.require_time(job.time_held_back), job.prompt()
+    wanted = Call(run.id, job.attempt, job.role, job.name, number, job.agent.agent)
+    row = ledger.reserve(wanted, run, loop.limits, len(loop.reviewers or ()))
+    program, scratch = agents.program(job.agent.program), scratch_of(row.folder)
+    transcript, began = program.transcript(row.folder), time.monotonic()
+    spent_before = session.journal.run(run.id).cost_usd
+
+    def follow() -> bool:
+        _audit(session, row, transcript)
+        if time.monotonic() - began > PRICE_AFTER:  # the price list is slow to load
+            session.watcher.on_spend(run.id, spent_before + transcript.spent_usd())
+        return transcript.is_over()
+
+    try:
+        scratch.mkdir(parents=True, exist_ok=True)
+        (row.folder / "prompt.md").write_text(plain(f"{prompt}\n{program.how_to_answer(job.schema)}\n"), "utf-8")
+        command = program.launch(_request(session, job, row, bench))
+        granted = isolation.granted_paths(session.repo, job.agent.read)
+        command = replace(
+            command,
+            stdin=row.folder / "prompt.md",
+            read=[*command.read, *granted, session.check_logs],
+            write=[*command.write, scratch],
+        )
+        if job.role != "reviewer":
+            session.site.slot.promise(bench.purpose, _ref(row), run.base)
+        session.say("phase", f"Attempt {job.attempt}: the {job.role} is working")
+        bench.run(command, Output(row.folder), seconds=seconds, idle=loop.limits.idle, should_stop=follow)
+    finally:
+        session.site.slot.save(bench.purpose)
+        reply = _settle(session, row, transcript)
+    return _answer(session, row, job.tree, reply)
+
+
+def _request(session: Session, job: Job, row: Call, bench: Bench) -> Request:
+    loop = session.loop
+    return Request(
+        agent=job.agent,
+        role=job.role,
+        attempt=job.attempt,
+        folder=row.folder,
+        worktree=bench.path,
+        usd=row.reserved_usd,
+        turns=job.agent.turns or loop.limits.turns,
+        billing=loop.billing,
+        deny=loop.deny,
+        schema=job.schema,
+        project_notes=prompts.project_notes(session.repo, session.run.base),
+    )
+
+
+def _recover(session: Session, row: Call) -> Reply:
+    """Close a call whose runner died, from what its guardian left on disk."""
+    pool.rescue(session.repo, _ref(row))
+    return _settle(session, row, agents.program(Agent(row.agent).program).transcript(row.folder))
+
+
+def _settle(session: Session, row: Call, transcript: Transcript) -> Reply:
+    ledger, output = session.journal.ledger, Output(row.folder)
+    _audit(session, row, transcript)
+    if output.log.exists():
+        reply = codec.load(Reply, redact(codec.dump(transcript.reply(output.exit()))))
+    else:
+        reply = Reply("stopped", "it never started", cost_basis="reported")
+    # An agent that usually says what it spent, and died before it could, did not work for free.
+    if reply.cost_basis == "unmetered" and reply.ending != "finished" and ledger.has_reported_cost(row):
+        reply.cost_basis = "reservation"
+    if reply.cost_basis == "reservation":
+        reply.cost_usd = row.reserved_usd
+    ledger.settle(row, reply)
+    files.remove(scratch_of(row.folder))  # it holds the lent login
+    session.watcher.on_spend(row.run, session.journal.run(row.run).cost_usd)
+    return reply
+
+
+def _audit(session: Session, row: Call, transcript: Transcript) -> None:
+    for action in transcript.poll():
+        event = Event(row.run, time.time(), "tool", clip(plain(f"{action.tool} {action.detail}"), 10_000))
+        if session.journal.log(event, f"{row.label}/{action.id}") and row.run == session.run.id:
+            session.watcher.on_event(event)
+
+
+def _answer(session: Session, row: Call, started_from: str, reply: Reply) -> Answer:
+    saved = session.repo.resolve(f"{_ref(row)}^{{tree}}") if row.role != "reviewer" else None
+    if saved and saved != started_from:
+        session.run.tree = saved
+    return Answer(reply, saved or started_from)
+
+
+def _ref(row: Call) -> str:
+    return f"refs/loopwright/{row.run}/{row.label}"

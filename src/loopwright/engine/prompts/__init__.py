@@ -1,0 +1,75 @@
+"""Prompts, from the templates beside this file. Fixed words come first, so that a provider can cache them."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from loopwright.core.loop import Agent
+from loopwright.core.records import Attempt, Role
+from loopwright.core.text import clip
+from loopwright.engine.session import Session
+from loopwright.verify.digest import digest
+from loopwright.workspace.repo import SYMLINK, Repo
+
+LONGEST_DIFF = 60_000
+LONGEST_NOTES = 40_000
+NOTES = ("CLAUDE.md", ".claude/CLAUDE.md")
+IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
+
+
+def fence(text: str) -> str:
+    """Outside text, in a fence that it cannot close."""
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{ticks}\n{text.strip()}\n{ticks}"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_templates.filters |= {"fence": fence, "clip": clip}
+
+
+def for_maker(session: Session, role: Role, history: Sequence[Attempt]) -> str:
+    loop = session.loop
+    return _templates.get_template(f"{role}.md").render(
+        loop=loop,
+        instructions=(loop.fixer if role == "fixer" and loop.fixer else loop.maker).prompt,
+        failures="\n\n".join(map(digest, session.baseline.to_fix)),
+        last=history[-1] if history else None,
+    )
+
+
+def for_reviewer(session: Session, reviewer: Agent, attempt: Attempt, earlier: Sequence[Attempt]) -> str:
+    assert attempt.evidence
+    trees = session.run.base, attempt.evidence.tree
+    diff = session.repo.diff(*trees).decode(errors="replace")
+    is_cut = len(diff) > LONGEST_DIFF
+    return _templates.get_template("reviewer.md").render(
+        instructions=reviewer.prompt,
+        title=session.run.title,
+        gates=attempt.evidence.gates,
+        findings=list(dict.fromkeys(finding for other in earlier for finding in other.findings)),
+        diff=clip(diff, LONGEST_DIFF),
+        cut_files=session.repo.diff(*trees, "--numstat").decode(errors="replace") if is_cut else "",
+    )
+
+
+def project_notes(repo: Repo, base: str) -> str:
+    """The base's CLAUDE.md, or else its AGENTS.md, with the tracked files that they import by `@path`."""
+    files = repo.files(base)
+    pending = [name for name in NOTES if name in files] or ["AGENTS.md"]
+    found: dict[str, str] = {}
+    for path in pending:
+        if path in files and path not in found:
+            text = repo.read([files[path]])[0].decode("utf-8-sig", errors="replace")
+            is_link = files[path].mode == SYMLINK
+            found[path] = "" if is_link else f"# Project instructions from {path}\n\n{text}"
+            names = [text] if is_link else IMPORT.findall(text)
+            pending += [os.path.normpath(os.path.join(os.path.dirname(path), name)) for name in names]
+    return clip("\n\n".join(filter(None, found.values())), LONGEST_NOTES)

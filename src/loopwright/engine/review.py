@@ -1,0 +1,97 @@
+"""Gate 7: fresh eyes on a disposable copy. A reviewer can veto, and never grant."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from loopwright.core.errors import LimitReached, LoopwrightError, OutOfTime
+from loopwright.core.loop import Agent
+from loopwright.core.records import Attempt, Gate, Reply
+from loopwright.core.text import clip, one_line, plain
+from loopwright.engine import prompts
+from loopwright.engine.calls import Job, call
+from loopwright.engine.session import Session
+from loopwright.engine.steps import Continue, Step
+
+TRIES = 3
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "verdict": {"enum": ["approve", "reject"]},
+        "findings": {"type": "array", "items": {"type": "string"}},
+    },
+    "required": ["verdict", "findings"],
+}
+
+
+def review(session: Session) -> Step:
+    *earlier, attempt = session.attempts()
+    assert attempt.evidence
+    tree = attempt.evidence.tree
+    # Asking again about a tree that was rejected would only shop for a yes.
+    rejected = next((a for a in earlier if a.findings and a.evidence and a.evidence.tree == tree), None)
+    if rejected:
+        attempt.review, attempt.findings = rejected.review, rejected.findings
+    else:
+        attempt.review, attempt.findings = _ask_all(session, attempt, earlier)
+    session.keep(attempt)
+    if refusal := attempt.refusal:
+        session.say("note", f"refused by review: {refusal.detail}")
+        return Continue("make")
+    return Continue("deliver")
+
+
+def _ask_all(session: Session, attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[list[Gate], list[str]]:
+    reviewers = session.loop.reviewers
+    if not reviewers:
+        return [Gate("review", "not_applicable", "not reviewed")], []
+    session.site  # noqa: B018 (take the slot once, before the threads ask for it)
+    with ThreadPoolExecutor(len(reviewers)) as pool:
+        asked = [pool.submit(_ask, session, attempt, earlier, *each) for each in enumerate(reviewers, 1)]
+    gates, blockers = [], []
+    for reviewer, future in zip(reviewers, asked, strict=True):
+        approved, findings = future.result()
+        name, said = one_line(reviewer.name or reviewer.agent, 60), clip("; ".join(findings), 1000)
+        if approved:
+            gates.append(Gate("review", "passed", f"{name} approved" + (f", noting: {said}" if said else "")))
+        else:
+            gates.append(Gate("review", "failed", f"{name} rejected it: {said or 'it gave no reason'}"))
+            blockers += findings or [f"{name} rejected the change and gave no reason."]
+    return gates, blockers
+
+
+def _ask(
+    session: Session, attempt: Attempt, earlier: Sequence[Attempt], number: int, reviewer: Agent
+) -> tuple[bool, list[str]]:
+    assert attempt.evidence
+    job = Job(
+        agent=reviewer,
+        role="reviewer",
+        attempt=attempt.number,
+        name=str(number),
+        tree=attempt.evidence.tree,
+        prompt=lambda: prompts.for_reviewer(session, reviewer, attempt, earlier),
+        schema=SCHEMA,
+        usable=lambda answer: _verdict(answer.reply) is not None,
+    )
+    for _ in range(TRIES):
+        reply = call(session, job).reply
+        if verdict := _verdict(reply):
+            return verdict
+        if reply.ending == "timeout":
+            raise OutOfTime("The run's time ran out during the review.")
+        if reply.ending == "budget":
+            more = f"`loopwright resume {session.run.id} --usd {session.loop.limits.usd * 2:g}`"
+            raise LimitReached("The reviewer used its share of the money.", f"Raise the limit with {more}.")
+        session.say("note", "the reviewer gave no valid verdict")
+    last = f" Last time: {reply.message.rstrip('.')}." if reply.message else ""
+    raise LoopwrightError(f"The reviewer gave no valid verdict in {TRIES} tries.{last}")
+
+
+def _verdict(reply: Reply) -> tuple[bool, list[str]] | None:
+    """Only an explicit verdict, from a call that ended well."""
+    result = reply.result or {}
+    findings = result.get("findings", [])
+    well_formed = isinstance(findings, list) and all(isinstance(finding, str) for finding in findings)
+    if reply.ending != "finished" or result.get("verdict") not in ("approve", "reject") or not well_formed:
+        return None
+    return result["verdict"] == "approve", [clip(plain(finding), 1000) for finding in findings[:20]]

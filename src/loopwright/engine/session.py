@@ -1,0 +1,81 @@
+"""One process's stretch of work on one run. Nothing that matters is held only here."""
+
+import time
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from loopwright.core.errors import OutOfTime
+from loopwright.core.home import run_folder
+from loopwright.core.loop import Loop
+from loopwright.core.records import Attempt, Event, Run
+from loopwright.core.text import plain
+from loopwright.engine.watcher import Watcher
+from loopwright.journal.store import Journal
+from loopwright.verify.baseline import Baseline
+from loopwright.workspace.bench import Bench, Site
+from loopwright.workspace.pool import take_slot
+from loopwright.workspace.repo import Repo
+
+SAVE_CLOCK_EVERY = 5
+
+
+class Session(ExitStack):
+    def __init__(self, journal: Journal, repo: Repo, run: Run, watcher: Watcher) -> None:
+        super().__init__()
+        self.journal, self.repo, self.run, self.watcher = journal, repo, run, watcher
+        self.loop = journal.get(run.id, "loop", Loop)[0]
+        self.folder = run_folder(run.id)
+        self._clock_zero = time.monotonic() - run.seconds
+        self._benches: dict[str, Bench] = {}
+
+    @cached_property
+    def site(self) -> Site:
+        slot = self.enter_context(take_slot(self.repo))
+        return Site(slot, self.loop, self.run.base, self.seconds_left, self.should_stop)
+
+    def bench(self, purpose: str) -> Bench:
+        if purpose not in self._benches:
+            self._benches[purpose] = Bench(self.site, purpose)
+        return self._benches[purpose]
+
+    @property
+    def check_logs(self) -> Path:
+        return self.folder / "checks"
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return self.journal.get(self.run.id, "baseline", Baseline)[0]
+
+    def attempts(self) -> list[Attempt]:
+        # One stored just before a crash counts only once the run's own row says so.
+        return self.journal.get(self.run.id, "attempt", Attempt)[: self.run.attempts]
+
+    def keep(self, attempt: Attempt) -> None:
+        self.journal.put(self.run.id, "attempt", attempt, attempt.number)
+        self.run.evidence = attempt.gates
+
+    def save(self) -> None:
+        self.run.seconds = time.monotonic() - self._clock_zero
+        self.journal.save(self.run)
+
+    def seconds_left(self) -> float:
+        return self.loop.limits.time - (time.monotonic() - self._clock_zero)
+
+    def require_time(self, holding_back: float = 0) -> float:
+        if (left := self.seconds_left() - holding_back) <= 0:
+            raise OutOfTime("The run's time ran out.")
+        return left
+
+    def should_stop(self) -> bool:
+        """Asked ten times a second while a process runs, which also keeps the stored clock fresh."""
+        if (seconds := time.monotonic() - self._clock_zero) > self.run.seconds + SAVE_CLOCK_EVERY:
+            self.run.seconds = seconds
+            self.journal.save_clock(self.run)
+        return self.watcher.stop.is_set() or self.journal.stop_requested(self.run.id)
+
+    def say(self, kind: Literal["plan", "phase", "note", "outcome"], text: str) -> None:
+        event = Event(self.run.id, time.time(), kind, plain(text))
+        self.journal.log(event)
+        self.watcher.on_event(event)

@@ -1,0 +1,18 @@
+"""How a face follows a run, and stops it."""
+
+import threading
+
+from loopwright.core.records import Event
+
+
+class Watcher:
+    """Override what you want to hear about. Set `stop` to interrupt the run."""
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+
+    def on_event(self, event: Event) -> None:
+        pass
+
+    def on_spend(self, run: str, usd: float) -> None:
+        """The run's spend so far, the call in flight included."""
