@@ -1,0 +1,20 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.project import User  # noqa: E402
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path)
+    yield user
+    for process in user.started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def project(user):
+    """A pytest project whose `add` subtracts."""
+    return user.project()

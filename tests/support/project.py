@@ -1,0 +1,171 @@
+"""A throw-away user, with a home folder and repositories, who types real `loopwright` commands."""
+
+import importlib.util
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+PINNED_CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).with_name("_bundled") / "claude"
+# How package managers reach their registry, and where toolchains live. No key or login is among them.
+KEPT = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT")
+
+BUGGY_PYTHON = {
+    "calc.py": "def add(a, b):\n    return a - b\n",
+    "tests/test_calc.py": (
+        "from calc import add\n\n\n"
+        "def test_add():\n    assert add(2, 3) == 5\n\n\n"
+        "def test_zero():\n    assert add(4, 0) == 4\n"
+    ),
+    "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\n\n[tool.pytest.ini_options]\npythonpath = ["."]\n',
+}
+BUGGY_NODE = {
+    "calc.js": "exports.add = (a, b) => a - b;\n",
+    "test/calc.test.js": (
+        'const assert = require("node:assert");\nconst test = require("node:test");\n'
+        'const { add } = require("../calc.js");\n\n'
+        'test("adds", () => assert.equal(add(2, 3), 5));\n'
+        'test("zero", () => assert.equal(add(4, 0), 4));\n'
+    ),
+    "package.json": '{\n  "name": "calc",\n  "scripts": {\n    "test": "node --test"\n  }\n}\n',
+}
+FIX_PYTHON = "printf 'def add(a, b):\\n    return a + b\\n' > calc.py"
+FIX_NODE = "echo 'exports.add = (a, b) => a + b;' > calc.js"
+
+
+def answer(**result):
+    """Shell text with which a `cmd:` agent gives its result."""
+    return f'printf %s {shlex.quote(json.dumps(result))} > "$LOOPWRIGHT_RESULT"'
+
+
+def by_attempt(*scripts):
+    """Shell text that runs one script an attempt, and the last from then on."""
+    labels = [*range(1, len(scripts)), "*"]
+    cases = "".join(f"{label}) {script}\n;; " for label, script in zip(labels, scripts, strict=True))
+    return f"case $LOOPWRIGHT_ATTEMPT in {cases}esac"
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.03)
+    return found
+
+
+@dataclass
+class Typed:
+    """What one command did. Index it to read its JSON."""
+
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+    def __getitem__(self, key):
+        return self.json[key]
+
+    def gate(self, name):
+        return next(gate for gate in reversed(self["evidence"]) if gate["gate"] == name)
+
+
+class User:
+    def __init__(self, root):
+        self.root = root
+        self.home, self.state, self.spy, self.bin = (root / name for name in ("home", "state", "spy", "bin"))
+        for folder in (self.home, self.spy, self.bin):
+            folder.mkdir()
+        # First on PATH, so that no other Claude Code on the machine is ever started.
+        (self.bin / "claude").symlink_to(PINNED_CLAUDE)
+        (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n")
+        tools = [os.path.dirname(found) for name in ("node", "git") if (found := shutil.which(name))]
+        self.env = {name: os.environ[name] for name in KEPT if name in os.environ} | {
+            "PATH": os.pathsep.join([str(self.bin), os.path.dirname(sys.executable), *tools, "/usr/bin", "/bin"]),
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "LOOPWRIGHT_HOME": str(self.state),
+            "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
+        }
+        self.started = []
+
+    def project(self, files=BUGGY_PYTHON, name="calc"):
+        project = Project(self, self.root / name)
+        project.write(files)
+        project.git("init", "-q", "-b", "main")
+        project.commit()
+        return project
+
+
+class Project:
+    def __init__(self, user, path):
+        self.user, self.path = user, path
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def sh(self, *argv):
+        done = subprocess.run(argv, cwd=self.path, env=self.user.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.rstrip("\n")
+
+    def git(self, *args):
+        return self.sh("git", *args)
+
+    def commit(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "change")
+
+    def start(self, *args, env=None, cwd=".", stdin=subprocess.DEVNULL):
+        """Start `loopwright`. A variable given as None is unset."""
+        variables = {name: value for name, value in (self.user.env | (env or {})).items() if value is not None}
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "loopwright", *map(str, args)],
+            cwd=self.path / cwd,
+            env=variables,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.user.started.append(process)
+        return process
+
+    def run(self, *args, **how):
+        return finish(self.start(*args, **how))
+
+    def fix_args(self, maker=None, *flags):
+        """`maker` is shell text for a `cmd:` agent, or None for Claude. Agents may write to `user.spy`."""
+        agent = ["--maker", f"cmd:{maker}"] if maker else []
+        return ["fix", "--json", "--sandbox", f"write={self.user.spy}", *agent, *flags]
+
+    def fix(self, maker=None, *flags, **how):
+        return self.run(*self.fix_args(maker, *flags), **how)
+
+    def delivered(self, run, path):
+        return self.git("show", f"{run['branch']}:{path}")
+
+    def changed(self, run):
+        return self.git("diff", "--name-only", run["base"], run["branch"]).splitlines()
+
+    def prompts(self, run):
+        """Each call's prompt, by a name such as `2-maker-1`."""
+        calls = self.user.state / "runs" / run["run"] / "calls"
+        return {file.parent.name: file.read_text() for file in calls.glob("*/prompt.md")}
+
+
+def finish(process):
+    out, err = process.communicate(timeout=300)
+    assert "Traceback (most recent call last)" not in err, err
+    return Typed(process.returncode, out, err)
