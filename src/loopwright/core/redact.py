@@ -4,9 +4,13 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 MARK = "[redacted]"
 SHORTEST_SECRET = 8
+DEEPEST = 20
+# A development password such as `postgres` is blanked in logs, but code that holds the word leaks nothing.
+PLAIN_WORD = re.compile(r"[a-z]{,15}")
 SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEY($|_)|WEBHOOK|_PAT$|_DSN$", re.I)
 
 # Each pattern starts with a literal, which the regex engine finds at memory speed in a large log.
@@ -55,9 +59,18 @@ def redact(text: str) -> str:
     return URL_PASSWORD.sub(rf"\1{MARK}@", text)
 
 
+def redact_within(value: Any, depth: int = DEEPEST) -> Any:
+    """Redact each string of a JSON value, and drop what is nested too deep to store."""
+    if isinstance(value, dict):
+        return {redact(key): redact_within(item, depth - 1) for key, item in value.items()} if depth else None
+    if isinstance(value, list):
+        return [redact_within(item, depth - 1) for item in value] if depth else None
+    return redact(value) if isinstance(value, str) else value
+
+
 def name_secret(text: str) -> str | None:
     """What kind of secret the text holds, if any."""
-    if any(value in text for value in known()):
+    if any(value in text and not PLAIN_WORD.fullmatch(value) for value in known()):
         return "a secret from this machine's environment"
     return next((name for name, shape in SHAPES.items() if shape.search(text)), None)
 

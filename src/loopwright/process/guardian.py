@@ -6,6 +6,7 @@ cost and result survive the runner.
 """
 
 import ctypes
+import fcntl
 import json
 import os
 import select
@@ -85,11 +86,12 @@ class Guardian:
         self.code: int | None = None
         self.last_output = time.monotonic()
         self.told_to_stop = False
+        self.fuse = os.pipe()
         self.child = os.fork()
         if self.child == 0:
             self._become_child()
-        for log in self.logs:
-            os.close(log.sink)
+        for end in (self.fuse[0], *(log.sink for log in self.logs)):
+            os.close(end)
         self.wakeup, alarm = os.pipe()
         os.set_blocking(alarm, False)
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
@@ -108,6 +110,7 @@ class Guardian:
         order = self.order
         try:
             os.setpgid(0, 0)
+            _die_with_guardian(self.fuse[0])
             os.dup2(os.open(order["stdin"], os.O_RDONLY), 0)
             os.dup2(self.logs[0].sink, 1)
             os.dup2(self.logs[-1].sink, 2)
@@ -194,6 +197,15 @@ class Guardian:
         if alive != self.descendants:
             self.descendants = alive
             census.record(Path(self.order["census_file"]), [self.me, *alive])
+
+
+def _die_with_guardian(fuse: int) -> None:
+    """Have the kernel kill this process group when the pipe's other end closes: the guardian has died."""
+    if sys.platform == "linux":
+        fuse = fcntl.fcntl(fuse, fcntl.F_DUPFD, 100)  # inherited, and clear of the numbers that scripts use
+        fcntl.fcntl(fuse, fcntl.F_SETOWN, -os.getpid())
+        fcntl.fcntl(fuse, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(fuse, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def main() -> None:

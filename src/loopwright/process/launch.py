@@ -4,6 +4,7 @@ import json
 import math
 import os
 import select
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -137,6 +138,7 @@ def run(
             complaint = guardian.stderr.read().decode(errors="replace").strip()
             guardian.wait()
             census.reap(census_file)
+            shutil.rmtree(tmp, ignore_errors=True)  # a killed guardian could not
     if guardian.returncode > 0:
         raise LoopwrightError(f"Could not watch a process: {complaint.rpartition(chr(10))[2]}.")
     return output.exit()
