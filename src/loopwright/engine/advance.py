@@ -11,7 +11,7 @@ from collections.abc import Callable
 from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.records import Outcome, Phase, Run
 from loopwright.core.text import duration, plain
-from loopwright.engine import phases
+from loopwright.engine import calls, phases
 from loopwright.engine.make import make
 from loopwright.engine.review import review
 from loopwright.engine.session import Session
@@ -26,6 +26,7 @@ PHASES: dict[Phase, Callable[[Session], Step]] = {
     "deliver": phases.deliver,
 }
 STOPPED = Wait(Outcome.INTERRUPTED, "Stopped on request. The work so far is kept.")
+SIGNALLED = Wait(Outcome.INTERRUPTED, "A signal ended the guardian of an agent or a check. The work so far is kept.")
 
 
 def advance(session: Session) -> Step:
@@ -44,6 +45,7 @@ def drive(session: Session) -> Run:
     """The laptop's driver: advance until the run ends or needs a person."""
     run = session.run
     with session:
+        calls.recover(session)
         run.outcome, run.reason, run.resets_at = None, "", None
         session.save()
         previous = None
@@ -54,6 +56,7 @@ def drive(session: Session) -> Run:
                     session.say("phase", step.reason)
                 session.watcher.stop.wait(step.until - time.time())
             previous = step
+        session.journal.ledger.release(run.id)
         session.say("outcome", f"{run.outcome}: {run.reason}")
     return session.journal.run(run.id)
 
@@ -63,7 +66,7 @@ def _do_phase(session: Session) -> Step:
     try:
         return STOPPED if session.should_stop() else PHASES[run.phase](session)
     except Interrupted:
-        return STOPPED
+        return STOPPED if session.should_stop() else SIGNALLED
     except BudgetBusy:
         return Wait(None, "Waiting for other runs to settle their share of today's budget", time.time() + 0.5)
     except OutOfTime as limit:

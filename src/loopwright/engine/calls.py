@@ -11,7 +11,7 @@ from loopwright.core import codec
 from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError
 from loopwright.core.loop import Agent
 from loopwright.core.records import Event, Reply, Role
-from loopwright.core.redact import redact
+from loopwright.core.redact import redact_within
 from loopwright.core.text import clip, moment, plain
 from loopwright.engine import ownership, prompts
 from loopwright.engine.session import Session
@@ -66,20 +66,34 @@ def call(session: Session, job: Job) -> Answer:
     return answer
 
 
-def settle_orphans(session: Session) -> None:
+def recover(session: Session) -> None:
+    """After a crash: end what the run left running, keep its work and charge what it spent."""
+    pool.recover_idle_slots(session.repo)
+    for row in _wind_up(session, session.run.id):
+        session.run.tree = _saved_tree(session, row) or session.run.tree
+
+
+def _settle_orphans(session: Session) -> None:
     """Release what crashed runs still hold of the daily budget, and charge what they spent."""
-    ledger = session.journal.ledger
-    for run in {row.run for row in ledger.open_calls(session.run.repo)} - {session.run.id}:
+    for run in session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}:
         with ownership.claim(run) as won:
-            for row in ledger.calls(run) if won else ():
-                if row.reply is None:
-                    _recover(session, row)
+            if won:
+                _wind_up(session, run)
+
+
+def _wind_up(session: Session, run: str) -> list[Call]:
+    ledger = session.journal.ledger
+    cut_off = [row for row in ledger.calls(run) if row.reply is None]
+    for row in cut_off:
+        _recover(session, row)
+    ledger.release(run)
+    return cut_off
 
 
 def _launch(session: Session, job: Job, number: int) -> Answer:
     run, loop, ledger = session.run, session.loop, session.journal.ledger
     session.require_time(job.time_held_back)
-    settle_orphans(session)
+    _settle_orphans(session)
     bench = session.bench(f"review{job.name}" if job.role == "reviewer" else "work")
     bench.load(job.tree)
     seconds, prompt = session.require_time(job.time_held_back), job.prompt()
@@ -143,7 +157,8 @@ def _settle(session: Session, row: Call, transcript: Transcript) -> Reply:
     ledger, output = session.journal.ledger, Output(row.folder)
     _audit(session, row, transcript)
     if output.log.exists():
-        reply = codec.load(Reply, redact(codec.dump(transcript.reply(output.exit()))))
+        reply = transcript.reply(output.exit())
+        reply = replace(reply, **{key: redact_within(getattr(reply, key)) for key in ("message", "result", "denials")})
     else:
         reply = Reply("stopped", "it never started", cost_basis="reported")
     # An agent that usually says what it spent, and died before it could, did not work for free.
@@ -153,7 +168,8 @@ def _settle(session: Session, row: Call, transcript: Transcript) -> Reply:
         reply.cost_usd = row.reserved_usd
     ledger.settle(row, reply)
     files.remove(scratch_of(row.folder))  # it holds the lent login
-    session.watcher.on_spend(row.run, session.journal.run(row.run).cost_usd)
+    if row.run == session.run.id:
+        session.watcher.on_spend(row.run, session.journal.run(row.run).cost_usd)
     return reply
 
 
@@ -165,10 +181,14 @@ def _audit(session: Session, row: Call, transcript: Transcript) -> None:
 
 
 def _answer(session: Session, row: Call, started_from: str, reply: Reply) -> Answer:
-    saved = session.repo.resolve(f"{_ref(row)}^{{tree}}") if row.role != "reviewer" else None
+    saved = _saved_tree(session, row)
     if saved and saved != started_from:
         session.run.tree = saved
     return Answer(reply, saved or started_from)
+
+
+def _saved_tree(session: Session, row: Call) -> str | None:
+    return session.repo.resolve(f"{_ref(row)}^{{tree}}") if row.role != "reviewer" else None
 
 
 def _ref(row: Call) -> str:

@@ -29,7 +29,9 @@ def make(session: Session) -> Step:
     if isinstance(move, Stop):
         refusal = history[-1].refusal
         reason = move.reason + (f" Last refusal, by {refusal.gate}: {refusal.detail}." if refusal else "")
-        return _for_approval(session, history, move.reason) or Done(Outcome.FAILED, reason)
+        more = f" To go on: `loopwright resume {run.id} --attempts {len(history) * 2}`."
+        failed = Wait(Outcome.FAILED, reason + more) if move.more_would_help else Done(Outcome.FAILED, reason)
+        return _for_approval(session, history, move.reason) or failed
     last = history[-1] if history else None
     start = (last.evidence.restart if last.evidence else last.tree) if last else session.repo.tree_of(run.base)
     attempt = _attempt(session, move, history, start)
@@ -82,10 +84,9 @@ def _nothing_came_of(session: Session, role: Role, reply: Reply) -> LoopwrightEr
     if reply.ending == "timeout":
         return OutOfTime(f"The run's time ran out while the {role} was working.")
     if reply.ending == "budget":
-        usd = session.loop.limits.usd
         return LimitReached(
             f"The {role} used its share of the money ({dollars(reply.cost_usd)}) before it changed anything.",
-            f"Raise the limit with `loopwright resume {session.run.id} --usd {usd * 2:g}`.",
+            f"Raise the limit with {session.journal.ledger.how_to_raise(session.run, session.loop.limits)}.",
         )
     return LoopwrightError(f"The {role} failed and changed nothing: {reply.message.rstrip('.')}.")
 

@@ -80,7 +80,7 @@ def _ask(
         if reply.ending == "timeout":
             raise OutOfTime("The run's time ran out during the review.")
         if reply.ending == "budget":
-            more = f"`loopwright resume {session.run.id} --usd {session.loop.limits.usd * 2:g}`"
+            more = session.journal.ledger.how_to_raise(session.run, session.loop.limits)
             raise LimitReached("The reviewer used its share of the money.", f"Raise the limit with {more}.")
         session.say("note", "the reviewer gave no valid verdict")
     last = f" Last time: {reply.message.rstrip('.')}." if reply.message else ""

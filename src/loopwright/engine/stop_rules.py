@@ -10,6 +10,7 @@ from loopwright.core.text import count
 @dataclass(frozen=True)
 class Stop:
     reason: str
+    more_would_help: bool = False
 
 
 def next_move(attempts: Sequence[Attempt], allowed: int) -> Role | Stop:
@@ -25,5 +26,5 @@ def next_move(attempts: Sequence[Attempt], allowed: int) -> Role | Stop:
     if same_failure and last.role == "fixer":
         return Stop("Stuck: the fixer ended with the same failure as the attempt before it.")
     if len(attempts) >= allowed:
-        return Stop(f"Out of attempts: {count(len(attempts), 'attempt')} did not pass.")
+        return Stop(f"Out of attempts: {count(len(attempts), 'attempt')} did not pass.", more_would_help=True)
     return "fixer" if same_failure or last.role == "fixer" else "maker"

@@ -42,6 +42,10 @@ class Database:
             finally:
                 self._connection.rollback()
 
+    def checkpoint(self) -> None:
+        """Copy the write-ahead log into the main file, so that losing the log after a crash forgets no money."""
+        self.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
     def _version(self) -> int:
         return int(self.execute("PRAGMA user_version")[0][0])
 
@@ -51,7 +55,7 @@ class Database:
             if version > len(MIGRATIONS):
                 raise LoopwrightError(f"A newer Loopwright wrote {self.path}.", "Upgrade Loopwright.")
             if version == 0 and any(home.glob("runs/*")):
-                raise self._damaged("it is empty, though runs were made")
+                raise self.damaged("it is empty, though runs were made")
             self.execute("PRAGMA journal_mode = WAL")
             with self.transaction():
                 for migration in MIGRATIONS[version:]:
@@ -59,7 +63,7 @@ class Database:
                         self.execute(statement)
                 self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    def _damaged(self, cause: str) -> LoopwrightError:
+    def damaged(self, cause: str) -> LoopwrightError:
         return LoopwrightError(
             f"The journal {self.path} is damaged ({cause}), so today's spending is unknown and nothing runs.",
             f"Restore it from a backup, or move {self.path.parent} aside to start afresh. "
@@ -78,4 +82,4 @@ class Database:
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise
-            raise self._damaged(str(error)) from error
+            raise self.damaged(str(error)) from error

@@ -1,6 +1,7 @@
 """Money. Every agent launch is a row, reserved before it starts and settled when it ends."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -10,7 +11,7 @@ from loopwright.core import codec
 from loopwright.core.errors import LimitReached
 from loopwright.core.home import run_folder
 from loopwright.core.records import CostBasis, Reply, Role, Run
-from loopwright.core.text import dollars
+from loopwright.core.text import count, dollars
 from loopwright.journal.database import Database
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ KEY = "run = :run AND attempt = :attempt AND role = :role AND name = :name AND l
 
 
 class BudgetBusy(Exception):
-    """Calls in flight hold the money. Some of it may come back when they settle."""
+    """Other runs hold the money, for calls in flight or for their reviews. Some of it may come back."""
 
 
 @dataclass(frozen=True)
@@ -60,54 +61,49 @@ class Ledger:
     def calls(self, run: str) -> list[Call]:
         return self._select("WHERE run = ? ORDER BY attempt, started", run)
 
-    def open_calls(self, repo: str) -> list[Call]:
-        return self._select("JOIN runs ON id = run WHERE reply IS NULL AND repo = ?", repo)
-
     def has_reported_cost(self, call: Call) -> bool:
         """Whether this agent has ever said what a call cost."""
         query = "SELECT 1 FROM calls WHERE agent = ? AND cost_basis = 'reported' AND cost_usd > 0 LIMIT 1"
         return bool(self._database.execute(query, [call.agent]))
 
+    def unsettled_runs(self, repo: str) -> set[str]:
+        """Those with a call in flight, or with money set aside for a review."""
+        holding = self._database.execute("SELECT id FROM runs WHERE repo = ? AND review_usd > 0", [repo])
+        calling = self._select("JOIN runs ON id = run WHERE reply IS NULL AND repo = ?", repo)
+        return {row["id"] for row in holding} | {call.run for call in calling}
+
     def reserve(self, call: Call, run: Run, limits: "Limits", reviewers: int) -> Call:
         """Grant a maker what the run and the day have left, less the review's share."""
-        today = date.today()
+        today, is_review = date.today(), call.role == "reviewer"
+        if not is_review:
+            self.release(run.id)  # a run that waits for shares holds none, so two cannot wait for each other
         with self._database.transaction():
-            own = self.calls(run.id)
-            days = self._select(
-                "JOIN runs ON id = run WHERE day = ? AND repo = ? AND loop = ?",
-                str(today),
-                run.repo,
-                run.loop,
-            )
-            run_left = limits.usd - sum(other.committed_usd for other in own)
-            day_left = limits.usd_per_day - sum(other.committed_usd for other in days)
-            # Money written off for a call of unknown cost must not leave the maker with nothing.
-            measured = sum(other.cost_usd or 0 for other in own if other.cost_basis != "reservation")
-
-            def grant(room: float) -> float:
-                share = REVIEW_SHARE * (room + measured) if reviewers else 0
-                if call.role != "reviewer":
-                    return round(room - share, 6)
-                # Reviewers leave some behind, for a retry or for the attempt that their findings cause.
-                pool = room + sum(other.reserved_usd for other in own if other.reply is None)
-                return round(min(room, max(REVIEW_SHARE * (pool + measured), pool / 2) / reviewers), 6)
-
-            if grant(run_left) < SMALLEST_GRANT:
+            own, days = self.calls(run.id), self._calls_on(today, run)
+            shares = self._shares(run)
+            own_share, set_aside = shares.pop(run.id, 0.0), sum(shares.values())
+            run_left = limits.usd - _committed(own)
+            day_left = limits.usd_per_day - _committed(days) - set_aside
+            if _grant(call, own, run_left, reviewers) < SMALLEST_GRANT:
                 raise LimitReached(
-                    f"The run has used {dollars(limits.usd - run_left)} of its {dollars(limits.usd)}"
+                    f"The run has used {dollars(_committed(own))} of its {dollars(limits.usd)}"
                     + (", and the rest is the review's share." if run_left >= SMALLEST_GRANT else "."),
-                    f"Raise it with `loopwright resume {run.id} --usd {limits.usd * 2:g}`.",
+                    f"Raise it with {_doubled(run, '--usd', limits.usd, _committed(own))}.",
                 )
             if len(days) >= limits.calls_per_day:
-                raise _daily_limit(f"{limits.calls_per_day} agent calls", "--calls-per-day", run, today)
-            if day_left < run_left and any(other.reply is None and other.run != run.id for other in days):
+                more = _doubled(run, "--calls-per-day", limits.calls_per_day, len(days))
+                raise _daily_limit(count(limits.calls_per_day, "agent call"), more, run, today)
+            in_flight = any(other.reply is None and other.run != run.id for other in days)
+            if day_left < run_left and (in_flight or (set_aside and not own_share)):
                 raise BudgetBusy
-            granted = grant(min(run_left, day_left))
+            room = min(run_left, day_left)
+            granted = _grant(call, own, room, reviewers)
             if granted < SMALLEST_GRANT:
-                raise _daily_limit(dollars(limits.usd_per_day), "--usd-per-day", run, today)
+                raise _daily_limit(dollars(limits.usd_per_day), self.how_to_raise(run, limits, True), run, today)
             row = {**vars(call), "day": str(today), "started": time.time(), "reserved_usd": granted}
             names = ", ".join(f":{column}" for column in row)
             self._database.execute(f"INSERT INTO calls ({', '.join(row)}) VALUES ({names})", row)
+            self._set_aside(run.id, (own_share if is_review else room) - granted if reviewers else 0)
+        self._database.checkpoint()
         return Call(**row)
 
     def settle(self, call: Call, reply: Reply) -> None:
@@ -115,14 +111,56 @@ class Ledger:
             f"UPDATE calls SET cost_usd = :cost_usd, cost_basis = :cost_basis, reply = :reply WHERE {KEY}",
             {**vars(call), **vars(reply), "reply": codec.dump(reply)},
         )
+        self._database.checkpoint()
+
+    def release(self, run: str) -> None:
+        """Give the day back what was set aside for this run's review."""
+        self._set_aside(run, 0)
+
+    def how_to_raise(self, run: Run, limits: "Limits", is_daily: bool = False) -> str:
+        """The command that raises whichever has less money left: the run or the day."""
+        own, days = _committed(self.calls(run.id)), _committed(self._calls_on(date.today(), run))
+        if is_daily or limits.usd_per_day - days < limits.usd - own:
+            return _doubled(run, "--usd-per-day", limits.usd_per_day, days)
+        return _doubled(run, "--usd", limits.usd, own)
+
+    def _set_aside(self, run: str, usd: float) -> None:
+        self._database.execute("UPDATE runs SET review_usd = ? WHERE id = ?", [max(0, round(usd, 6)), run])
+
+    def _shares(self, run: Run) -> dict[str, float]:
+        query = "SELECT id, review_usd FROM runs WHERE repo = ? AND loop = ? AND outcome IS NULL"
+        return {row["id"]: row["review_usd"] for row in self._database.execute(query, [run.repo, run.loop])}
+
+    def _calls_on(self, day: date, run: Run) -> list[Call]:
+        return self._select(
+            "JOIN runs ON id = run WHERE day = ? AND repo = ? AND loop = ?", str(day), run.repo, run.loop
+        )
 
     def _select(self, clause: str, *values: str) -> list[Call]:
         return [Call(**row) for row in self._database.execute(f"SELECT calls.* FROM calls {clause}", values)]
 
 
-def _daily_limit(amount: str, flag: str, run: Run, today: date) -> LimitReached:
+def _committed(calls: Sequence[Call]) -> float:
+    return sum(call.committed_usd for call in calls)
+
+
+def _grant(call: Call, own: Sequence[Call], room: float, reviewers: int) -> float:
+    # Money written off for a call of unknown cost must not leave the maker with nothing.
+    measured = sum(other.cost_usd or 0 for other in own if other.cost_basis != "reservation")
+    if call.role != "reviewer":
+        return round(room - (REVIEW_SHARE * (room + measured) if reviewers else 0), 6)
+    # Reviewers leave some behind, for a retry or for the attempt that their findings cause.
+    pool = room + sum(other.reserved_usd for other in own if other.reply is None)
+    return round(min(room, max(REVIEW_SHARE * (pool + measured), pool / 2) / reviewers), 6)
+
+
+def _doubled(run: Run, flag: str, limit: float, used: float) -> str:
+    return f"`loopwright resume {run.id} {flag} {round(max(limit, used) * 2, 4):.12g}`"
+
+
+def _daily_limit(amount: str, command: str, run: Run, today: date) -> LimitReached:
     return LimitReached(
         f"Today's limit of {amount} for `{run.loop}` in this repository is used up.",
-        f"Go on tomorrow, or raise it with `loopwright resume {run.id} {flag} N`.",
+        f"Go on tomorrow, or raise it with {command}.",
         resets_at=datetime.combine(today + timedelta(days=1), datetime.min.time()).timestamp(),
     )

@@ -67,7 +67,10 @@ class Journal:
 
     def get(self, run: str, kind: str, shape: type[T]) -> list[T]:
         query = "SELECT body FROM documents WHERE run = ? AND kind = ? ORDER BY number"
-        return [codec.load(shape, row["body"]) for row in self.database.execute(query, [run, kind])]
+        try:
+            return [codec.load(shape, row["body"]) for row in self.database.execute(query, [run, kind])]
+        except ValueError:
+            raise self.database.damaged(f"the {kind} of run {run} cannot be read") from None
 
     def log(self, event: Event, source: str | None = None) -> bool:
         """An event with a `source` is stored once, however often its transcript is read."""

@@ -9,7 +9,7 @@ import jinja2
 
 from loopwright.core.loop import Agent
 from loopwright.core.records import Attempt, Role
-from loopwright.core.text import clip
+from loopwright.core.text import clip, visible
 from loopwright.engine.session import Session
 from loopwright.verify.digest import digest
 from loopwright.workspace.repo import SYMLINK, Repo
@@ -48,7 +48,7 @@ def for_maker(session: Session, role: Role, history: Sequence[Attempt]) -> str:
 def for_reviewer(session: Session, reviewer: Agent, attempt: Attempt, earlier: Sequence[Attempt]) -> str:
     assert attempt.evidence
     trees = session.run.base, attempt.evidence.tree
-    diff = session.repo.diff(*trees).decode(errors="replace")
+    diff = visible(session.repo.diff(*trees).decode(errors="replace"))
     is_cut = len(diff) > LONGEST_DIFF
     return _templates.get_template("reviewer.md").render(
         instructions=reviewer.prompt,

@@ -14,6 +14,7 @@ CREATE TABLE runs (
     evidence TEXT NOT NULL,
     seconds DOUBLE PRECISION NOT NULL,
     resets_at DOUBLE PRECISION,
+    review_usd DOUBLE PRECISION NOT NULL DEFAULT 0,
     stop_requested INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX runs_by_repo ON runs (repo, created);

@@ -1,0 +1,55 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from engine.scenes import CHECK, QUICK, held, hold, kill_and_outlive
+from support.project import FIX_PYTHON, answer
+
+SPENDER = f"{FIX_PYTHON}; {answer(cost_usd=1)}"
+DAILY = ("--usd-per-day", 1)
+
+
+def sql(journal, statement):
+    with closing(sqlite3.connect(journal, isolation_level=None)) as connection:
+        connection.execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("harm", "said"),
+    [
+        (lambda file: file.write_bytes(b"junk" * 5000), "damaged"),
+        (lambda file: file.write_bytes(file.read_bytes()[:9000]), "damaged"),
+        (lambda file: file.write_bytes(b""), "damaged"),
+        (lambda file: file.unlink(), "damaged"),
+        (lambda file: sql(file, "PRAGMA user_version = 999"), "Upgrade Loopwright"),
+    ],
+    ids=["overwritten", "truncated", "emptied", "deleted", "newer"],
+)
+def test_an_unreadable_journal_never_resets_the_budget(project, user, harm, said):
+    project.fix(SPENDER, *QUICK, *DAILY)
+    harm(user.state / "journal.db")
+
+    for _ in range(2):
+        refused = project.fix(f"touch {user.spy}/called", *QUICK, *DAILY)
+        assert refused.code == 5 and said in refused.err
+    assert not (user.spy / "called").exists()
+
+
+def test_losing_the_write_ahead_log_after_a_crash_forgets_no_money(project, user):
+    project.run("status")
+    runner = project.start(*project.fix_args(SPENDER, "--check", f"{CHECK} && {{ {hold(user)}; }}"))
+    held(user)
+    kill_and_outlive(runner)
+    for name in ("journal.db-wal", "journal.db-shm"):
+        (user.state / name).unlink()
+
+    assert project.fix(SPENDER, *QUICK, *DAILY)["outcome"] == "limit"
+
+
+def test_a_garbled_record_is_explained(project, user):
+    run = project.fix("exit 1", *QUICK)
+    sql(user.state / "journal.db", "UPDATE documents SET body = '{'")
+
+    refused = project.run("resume", run["run"])
+
+    assert refused.code == 5 and "damaged" in refused.err
