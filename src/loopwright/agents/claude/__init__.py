@@ -6,7 +6,7 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -44,10 +44,11 @@ class Claude(Program):
     def launch(self, request: Request) -> Launch:
         access = login.lend(request.billing, request.folder)
         settings, notes, rules = (request.folder / name for name in ("settings.json", "notes.md", "deny.json"))
-        rules.write_text(json.dumps(_deny_rules(request)))
+        rules.write_text(json.dumps(deny_rules(request.deny)))
         settings.write_text(json.dumps(access.settings | _deny_hook(request, rules)))
         notes.write_text(request.project_notes, encoding="utf-8")
-        tools = ",".join(request.agent.tools) or TOOLS[request.role]
+        allowed = request.agent.tools or TOOLS[request.role].split(",")
+        tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
         executable = _executable()
         argv = [
             str(executable), "--print", "--verbose", "--output-format", "stream-json",
@@ -55,7 +56,7 @@ class Claude(Program):
             "--setting-sources", "", "--strict-mcp-config", "--settings", str(settings),
             "--model", request.agent.argument, "--json-schema", json.dumps(request.schema),
             "--max-turns", str(request.turns), "--max-budget-usd", f"{request.usd:.6f}",
-            "--permission-mode", "dontAsk", f"--tools={tools}", f"--allowedTools={tools}",
+            "--permission-mode", "dontAsk", f"--tools={','.join(tools)}", f"--allowedTools={','.join(allowed)}",
             *(["--append-system-prompt-file", str(notes)] if request.project_notes else []),
         ]  # fmt: skip
         readable = [settings, notes, rules, executable.resolve(), *access.read]
@@ -77,9 +78,9 @@ def _executable() -> Path:
     )
 
 
-def _deny_rules(request: Request) -> dict[str, list[str]]:
+def deny_rules(extra: Sequence[str]) -> dict[str, list[str]]:
     return {
-        "denied": paths.regexes((*paths.STEERING, *request.deny)),
+        "denied": paths.regexes((*paths.STEERING, *extra)),
         "credentials": paths.regexes(paths.CREDENTIALS),
         "examples": paths.regexes(paths.EXAMPLES),
     }
