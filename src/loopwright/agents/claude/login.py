@@ -8,6 +8,8 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,7 @@ from loopwright.core.loop import Billing
 from loopwright.core.text import one_line
 
 PROVIDER_VARIABLE = re.compile(
-    r"ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY)|SKIP_\w+_AUTH|CLIENT_(CERT|KEY)\w*"
+    r"ANTHROPIC_(?!ADMIN)\w+|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY)|SKIP_\w+_AUTH|CLIENT_(CERT|KEY)\w*"
     r"|MAX_RETRIES|MAX_OUTPUT_TOKENS|EFFORT_LEVEL|DISABLE_EXPERIMENTAL_BETAS)|CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS"
     r"|API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING\w*|(?i:(https?|no)_proxy)|NODE_EXTRA_CA_CERTS"
 )
@@ -31,7 +33,8 @@ CLOUDS = {
 }
 KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
-CREDENTIALS, OAUTH = ".credentials.json", "claudeAiOauth"
+SETTINGS, CREDENTIALS, OAUTH = "settings.json", ".credentials.json", "claudeAiOauth"
+TOKEN_FIELDS = {"accessToken": str, "refreshToken": str, "expiresAt": int}
 
 
 @dataclass
@@ -51,7 +54,7 @@ def billing(wanted: Billing | None) -> tuple[Billing, str]:
     if wanted == "api" and not paid:
         raise UsageError("Billing is set to `api`, but no key or cloud is set up.", "Set ANTHROPIC_API_KEY.")
     if paid and wanted != "subscription":
-        other = "; `--billing subscription` would use your Claude login" if logged_in and not wanted else ""
+        other = "; `--billing subscription` would use your Claude login" if logged_in else ""
         return "api", f"paid per token through {paid[0]}{other}"
     withheld = f"; {paid[0]} is withheld" if paid else ""
     if not logged_in and sys.platform != "darwin":
@@ -65,16 +68,14 @@ def lend(mode: Billing | None, folder: Path) -> Access:
     config.mkdir(mode=0o700, parents=True)
     env, account = _variables(), _account()
     unwanted = (*KEYS, *CLOUDS) if mode == "subscription" else (OAUTH_TOKEN,)
-    access = Access({name: value for name, value in env.items() if name not in unwanted})
+    access = Access(env | dict.fromkeys(unwanted, ""))  # blank, not absent: `--env` may pass one on too
     for cloud in _clouds(access.env):
         names, folders = CLOUDS[cloud]
         access.env |= {name: value for name, value in _all_variables().items() if re.fullmatch(names, name)}
         access.read += [Path(path).expanduser() for path in folders]
     if mode == "subscription":
         if login := _stored_login():
-            (config / CREDENTIALS).write_text(json.dumps({OAUTH: login}))
-            (folder / "login").write_text(str(login.get("expiresAt")))
-            redact.remember(str(login.get(name, "")) for name in ("accessToken", "refreshToken"))
+            _lend_login(folder, login)
     elif helper := _settings().get("apiKeyHelper"):
         access.env["LOOPWRIGHT_API_KEY"] = _run_helper(helper)
         access.settings["apiKeyHelper"] = 'printf %s "$LOOPWRIGHT_API_KEY"'
@@ -89,23 +90,51 @@ def lend(mode: Billing | None, folder: Path) -> Access:
     return access
 
 
-def return_refreshed(folder: Path) -> None:
-    """A refresh retires the old token, so the user would be logged out if the new one stayed with the call."""
-    lent_expiry = folder / "login"
-    if not lent_expiry.exists():
-        return
-    new = (read_object(_lent_config(folder) / CREDENTIALS) or {}).get(OAUTH)
-    stored, old = _user_file(_config() / CREDENTIALS), _stored_login()
-    shape = {"accessToken": str, "refreshToken": str, "expiresAt": int}
-    if not isinstance(new, dict) or not all(isinstance(new.get(key), kind) for key, kind in shape.items()):
-        return
-    if str(old.get("expiresAt")) == lent_expiry.read_text() and new["expiresAt"] > old.get("expiresAt", 0):
-        redact.remember([new["accessToken"], new["refreshToken"]])
-        draft = _config() / f"{CREDENTIALS}.{os.getpid()}"
-        draft.touch(mode=0o600)
-        draft.write_text(json.dumps(stored | {OAUTH: old | {key: new[key] for key in shape}}))
-        draft.replace(_config() / CREDENTIALS)
-        lent_expiry.write_text(str(new["expiresAt"]))
+def share_refreshes(folder: Path) -> None:
+    """A refresh retires the old token, so whichever of the user and the call refreshes must tell the other."""
+    # With no login lent, or a file caught half written, there is nothing to share now.
+    with suppress(OSError, LoopwrightError):
+        lent_expiry, users = _expiry_file(folder).read_text(), _stored_login()
+        if str(users.get("expiresAt")) != lent_expiry:
+            if users:
+                _lend_login(folder, users)
+        elif tokens := _newer_tokens(folder, users):
+            _remember(tokens)
+            stored = (_config() / CREDENTIALS).resolve()
+            _draft(stored.parent, _user_file(stored) | {OAUTH: users | tokens}).replace(stored)
+            _expiry_file(folder).write_text(str(tokens["expiresAt"]))
+
+
+def _newer_tokens(folder: Path, than: dict[str, Any]) -> dict[str, Any]:
+    """The agent can write the call's copy, so nothing but the tokens is taken from it."""
+    found = (read_object(_lent_config(folder) / CREDENTIALS) or {}).get(OAUTH)
+    if not isinstance(found, dict) or not all(isinstance(found.get(key), kind) for key, kind in TOKEN_FIELDS.items()):
+        return {}
+    return {key: found[key] for key in TOKEN_FIELDS} if found["expiresAt"] > (than.get("expiresAt") or 0) else {}
+
+
+def _lend_login(folder: Path, login: dict[str, Any]) -> None:
+    _remember(login)
+    config = os.open(_lent_config(folder), os.O_DIRECTORY | os.O_NOFOLLOW)  # the agent may have made it a link
+    draft = _draft(folder, {OAUTH: login})
+    try:
+        os.replace(draft, CREDENTIALS, dst_dir_fd=config)
+    finally:
+        os.close(config)
+        draft.unlink(missing_ok=True)
+    _expiry_file(folder).write_text(str(login.get("expiresAt")))
+
+
+def _remember(login: dict[str, Any]) -> None:
+    redact.remember(str(login.get(name, "")) for name in ("accessToken", "refreshToken"))
+
+
+def _draft(folder: Path, content: dict[str, Any]) -> Path:
+    """A new file that only its owner can read."""
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix=CREDENTIALS)
+    with open(descriptor, "w") as file:
+        json.dump(content, file)
+    return Path(name)
 
 
 def _run_helper(command: str) -> str:
@@ -124,7 +153,7 @@ def _clouds(env: dict[str, str]) -> list[str]:
 
 
 def _all_variables() -> dict[str, str]:
-    return {**os.environ, **{name: str(value) for name, value in _settings().get("env", {}).items()}}
+    return {**os.environ, **{name: str(value) for name, value in _user_file(_config() / SETTINGS, "env").items()}}
 
 
 def _variables() -> dict[str, str]:
@@ -135,12 +164,17 @@ def _lent_config(folder: Path) -> Path:
     return scratch_of(folder) / "claude"
 
 
+def _expiry_file(folder: Path) -> Path:
+    """Tells which login the call was lent, without holding it."""
+    return folder / "login"
+
+
 def _config() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def _settings() -> dict[str, Any]:
-    return _user_file(_config() / "settings.json")
+    return _user_file(_config() / SETTINGS)
 
 
 def _account() -> dict[str, Any]:
@@ -148,13 +182,14 @@ def _account() -> dict[str, Any]:
 
 
 def _stored_login() -> dict[str, Any]:
-    return dict(_user_file(_config() / CREDENTIALS).get(OAUTH) or {})
+    return _user_file(_config() / CREDENTIALS, OAUTH)
 
 
-def _user_file(path: Path) -> dict[str, Any]:
+def _user_file(path: Path, section: str = "") -> dict[str, Any]:
     try:
-        return dict(json.loads(path.read_bytes().strip() or b"{}"))
+        whole = {**json.loads(path.read_text("utf-8-sig").strip() or "{}")}
+        return {**(whole.get(section) or {})} if section else whole
     except FileNotFoundError:
         return {}
-    except (ValueError, TypeError) as error:
-        raise LoopwrightError(f"{path} is not a JSON object: {error}.", "It decides who pays, so mend it.") from None
+    except (OSError, ValueError, TypeError) as error:
+        raise LoopwrightError(f"{path} cannot be read: {error}.", "It decides who pays, so mend it.") from None

@@ -12,12 +12,14 @@ from loopwright.agents.base import Action, Transcript
 from loopwright.agents.claude import login
 from loopwright.core.records import Reply
 from loopwright.core.text import one_line
-from loopwright.process.launch import Exit, Output
+from loopwright.process.launch import Exit, Output, read_tail
 
 GRACE_AFTER_RESULT = 5
 # The first 401 may only mean that a token is being refreshed. After that the CLI would retry for minutes.
 LOGIN_FAILURES_ALLOWED = 2
-LOG_IN = "Log in with `claude auth login`, or set a working ANTHROPIC_API_KEY."
+LOG_IN = "Run `claude auth login`, or set a working ANTHROPIC_API_KEY. To switch between the two, start a new run."
+CHARACTERS_A_TOKEN = 3
+ODD_EVENT = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 Json = dict[str, Any]
 
 
@@ -27,18 +29,22 @@ class Stream(Transcript):
         self.output = Output(folder)
         self.position = 0
         self.results: list[Json] = []
-        self.result_at: float | None = None
+        self.final: Json = {}
+        self.final_at = 0.0
+        self.denials: list[str] = []
         self.usage: dict[str, tuple[str, dict[str, int]]] = {}
         self.responding: str | None = None
+        self.characters = 0
+        self.awaits_provider = False
         self.error = ""
         self.login_failures = 0
         self.window: Json = {}
 
     def poll(self) -> list[Action]:
-        login.return_refreshed(self.folder)
+        login.share_refreshes(self.folder)
         actions: list[Action] = []
         for line in self._new_lines():
-            with suppress(ValueError, TypeError, KeyError, AttributeError):  # a banner, or an unknown shape
+            with suppress(*ODD_EVENT):  # a banner, or an unknown shape
                 actions += self._take(json.loads(line))
         return actions
 
@@ -46,39 +52,44 @@ class Stream(Transcript):
         return self._streamed_cost() or 0.0
 
     def is_over(self) -> bool:
-        lingers = self.result_at is not None and time.monotonic() - self.result_at > GRACE_AFTER_RESULT
+        lingers = bool(self.final) and time.monotonic() - self.final_at > GRACE_AFTER_RESULT
         return lingers or self.login_failures > LOGIN_FAILURES_ALLOWED
 
     def reply(self, ended: Exit) -> Reply:
         reply = self._ending(ended)
         answers = [r["structured_output"] for r in self.results if isinstance(r.get("structured_output"), dict)]
         reply.result = answers[-1] if answers else None
-        denied = [denial for result in self.results for denial in result.get("permission_denials") or []]
-        reply.denials = [one_line(f"{d.get('tool_name')} {_detail(d.get('tool_input'))}") for d in denied]
-        # Totals accumulate within a process, and leave out a response that was cut off.
+        reply.denials = list(dict.fromkeys(self.denials))
+        # Totals accumulate within a process, and miss the output of a response that was cut off.
         totals = [cost for r in self.results if (cost := base.as_cost(r.get("total_cost_usd"))) is not None]
-        if totals and self.result_at is not None and not self.responding:
+        is_settled = bool(self.final) or (bool(self.results) and _is_aborted(self.results[-1]))
+        if totals and is_settled and not self.responding and (max(totals) or not self._used()):
             reply.cost_usd, reply.cost_basis = max(totals), "reported"
         elif (streamed := self._streamed_cost()) is not None:
             reply.cost_usd, reply.cost_basis = max([streamed, *totals]), "streamed"
-        elif ended.why == "exited" and not self.position and (ended.code or 0) > 0:
-            reply.cost_basis = "reported"  # it refused to start, so it sent nothing
+        elif self._refused_to_start(ended):
+            reply.cost_basis = "reported"
         return reply
 
+    def _refused_to_start(self, ended: Exit) -> bool:
+        return ended.why == "exited" and not self.position and (ended.code or 0) > 0
+
     def _new_lines(self) -> Iterator[bytes]:
+        has_ended = self.output.exit_file.exists()
         with suppress(FileNotFoundError), self.output.log.open("rb") as file:
             file.seek(self.position)
-            while (line := file.readline()).endswith(b"\n"):
+            while (line := file.readline()) and (has_ended or line.endswith(b"\n")):
                 self.position += len(line)
                 yield line
 
     def _take(self, event: Json) -> list[Action]:
         match event["type"], event.get("subtype"):
             case "result", _:
-                self.results.append(event)
-                self.result_at = time.monotonic()
+                self._take_result(event)
             case "rate_limit_event", _:
                 self.window = dict(event["rate_limit_info"])
+            case "system", "status":
+                self.awaits_provider |= event["status"] == "requesting"
             case "system", "api_retry":
                 self.error = str(event.get("error"))
                 self.login_failures += event.get("error_status") == 401
@@ -88,38 +99,71 @@ class Stream(Transcript):
                 self.error = str(event.get("error", ""))
                 self._count(event["message"])
                 calls = [block for block in event["message"]["content"] if block["type"] == "tool_use"]
+                self.awaits_provider &= not calls
                 return [Action(call["id"], call["name"], _detail(call["input"])) for call in calls]
         return []
 
+    def _take_result(self, result: Json) -> None:
+        """A later result replaces an earlier one, but an error stands until the model answers again."""
+        self.results.append(result)
+        if not _is_aborted(result) and not self.final.get("is_error"):
+            self.final, self.final_at = result, time.monotonic()
+        for denial in result.get("permission_denials") or []:
+            self.denials.append(one_line(f"{denial['tool_name']} {_detail(denial['tool_input'])}"))
+
     def _take_partial(self, event: Json) -> None:
         if event["type"] == "message_start":
-            self.responding, self.result_at, self.login_failures = event["message"]["id"], None, 0
+            self.responding, self.final = event["message"]["id"], {}
+            self.characters = self.login_failures = 0
             self._count(event["message"])
+        elif event["type"] == "content_block_delta":
+            self.characters += sum(len(event["delta"].get(key, "")) for key in ("text", "thinking", "partial_json"))
         elif event["type"] == "message_delta" and self.responding:
             self._count({"id": self.responding, "usage": event["usage"]})
-            self.responding = None
+            if event["delta"]["stop_reason"]:  # without one, Claude Code is closing a response that it gave up on
+                self.responding = None
 
     def _count(self, message: Json) -> None:
         """Events repeat a message's usage, at first with a placeholder for the output. Keep the highest."""
-        _, tokens = self.usage.setdefault(message["id"], (message.get("model", ""), {}))
+        _, tokens = self.usage.setdefault(message["id"], (str(message.get("model", "")), {}))
         for name, amount in (message.get("usage") or {}).items():
             if isinstance(amount, int):
                 tokens[name] = max(amount, tokens.get(name, 0))
 
+    def _used(self) -> bool:
+        return any(any(tokens.values()) for _, tokens in self.usage.values())
+
     def _streamed_cost(self) -> float | None:
-        used = [(model, tokens) for model, tokens in self.usage.values() if any(tokens.values())]
-        costs = [prices.anthropic(model, **tokens) for model, tokens in used]
+        costs = []
+        for message, (model, tokens) in self.usage.items():
+            if message == self.responding:  # its output is counted only at its end
+                output = max(tokens.get("output_tokens", 0), self.characters // CHARACTERS_A_TOKEN)
+                tokens = tokens | {"output_tokens": output}
+            if any(tokens.values()):
+                costs.append(prices.anthropic(model, **tokens))
         return sum(cost or 0 for cost in costs) if costs and None not in costs else None
 
+    def _without_result(self, ended: Exit) -> Reply:
+        if ended.why == "idle" and self.awaits_provider:
+            return Reply("failed", "the provider did not answer for too long (--idle)")
+        if cut := base.cut_short(ended):
+            return cut
+        if self._refused_to_start(ended):
+            said = f"Claude Code did not start: {one_line(self.output.tail(300), 300) or f'it exited {ended.code}'}"
+            return Reply("unable", said, "If it is an old version, run `claude update`.")
+        if self.results:
+            return Reply("failed", "something interrupted Claude Code")
+        how = f"exited {ended.code}" if (ended.code or 0) >= 0 else f"was killed by signal {-(ended.code or 0)}"
+        complaint = one_line(read_tail(self.output.stderr, 300), 300) if self.output.stderr.exists() else ""
+        return Reply("failed", f"Claude Code {how}: {complaint or 'it gave no result'}")
+
     def _ending(self, ended: Exit) -> Reply:
-        result = self.results[-1] if self.results else {}
-        reason, status = result.get("terminal_reason"), result.get("api_error_status")
-        said = one_line(str(result.get("result") or " ".join(map(str, result.get("errors") or []))), 400)
         if self.login_failures > LOGIN_FAILURES_ALLOWED:
             return Reply("unable", "the provider refused the login (HTTP 401)", LOG_IN)
-        if not result or str(reason).startswith("aborted") or self.result_at is None:
-            complaint = one_line(self.output.tail(300), 300) if not self.usage else "it gave no result"
-            return base.cut_short(ended) or Reply("failed", f"Claude Code exited {ended.code}: {complaint}")
+        if not (result := self.final):
+            return self._without_result(ended)
+        reason, status, errors = (result.get(key) for key in ("terminal_reason", "api_error_status", "errors"))
+        said = one_line(str(result.get("result") or (errors[0] if isinstance(errors, list) and errors else "")), 400)
         if reason == "max_turns":
             return Reply("turns", "the call reached its turn limit")
         if reason == "budget_exhausted":
@@ -131,13 +175,21 @@ class Stream(Transcript):
             return Reply("unable", said, LOG_IN)
         if self.error == "billing_error":
             return Reply("unable", said, "Add credit to the account.")
+        if status == 404:
+            return Reply("unable", said, "To choose a model, write the agent as `claude:MODEL` in a new run.")
         if result.get("subtype") == "error_max_structured_output_retries":
             return Reply("finished", "its answer did not fit the schema")
         if status or reason in ("api_error", "prompt_too_long", "blocking_limit"):
             return Reply("unable", said)
         if result.get("is_error") or (ended.why == "exited" and ended.code):
             return Reply("failed", said or f"Claude Code exited {ended.code}")
+        if reason not in ("completed", None):
+            return Reply("failed", f"Claude Code ended early ({reason})")
         return Reply("finished", said)
+
+
+def _is_aborted(result: Json) -> bool:
+    return str(result.get("terminal_reason")).startswith("aborted")
 
 
 def _detail(given: object) -> str:
