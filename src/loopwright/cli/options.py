@@ -47,8 +47,12 @@ gates = _together(
     _many("--deny", "deny", "GLOB", "More paths that may not be changed. Repeatable."),
 )
 workspace = _together(
+    click.option("--setup", metavar="CMD", help="Run this in each fresh worktree, to install or to build."),
+    _many("--copy", "copy", "PATH", "An ignored file or folder that the checks need. Repeatable."),
     _many("--env", "env", "NAME[=VALUE]", "A variable to pass on. Repeatable."),
     _many("--sandbox", "sandbox", "RULE", "write=PATH, read=PATH, wrapper=CMD or off. Repeatable."),
+    click.option("--serial-checks", is_flag=True, default=None, help="One check at a time in this repository."),
+    click.option("--trust-baseline", is_flag=True, default=None, help="The failure is real: do not blame isolation."),
 )
 
 

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
+from loopwright.core.redact import SECRET_NAME, SHAPES
+
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 _SPAN = re.compile(r"(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?)\s*")
 
@@ -107,6 +109,30 @@ class Sandbox:
     wrapper: str = ""
 
 
+@dataclass(frozen=True, config=STRICT)
+class Services:
+    up: Text
+    down: Text
+
+
+def _variable(grant: str) -> str:
+    if not re.match(r"[A-Za-z_]\w*(=|$)", grant):
+        raise ValueError("should be NAME or NAME=value")
+    name, _, value = grant.partition("=")
+    if any(shape.search(value) for shape in SHAPES.values()) or (SECRET_NAME.search(name) and len(value) >= 16):
+        raise ValueError("would store a secret with the run: export it, and give only its name")
+    return grant
+
+
+def _grants(value: Any) -> Any:
+    """A map is the other way in which people write variables."""
+    if isinstance(value, dict):
+        return [
+            name if v is None else f"{name}={str(v).lower() if isinstance(v, bool) else v}" for name, v in value.items()
+        ]
+    return _listed(value)
+
+
 AgentSetting = Annotated[Agent, _shorthand("agent")]
 Checks = Annotated[tuple[Annotated[Check, _shorthand("command")], ...], BeforeValidator(_listed)]
 
@@ -123,7 +149,12 @@ class Loop:
     billing: Billing | None = None
     deny: Patterns = ()
     may_edit: Patterns = ()
-    env: Texts = ()
+    setup: Annotated[str, BeforeValidator(lambda value: " && ".join(map(str, _listed(value))))] = ""
+    copy: Texts = ()
+    env: Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], BeforeValidator(_grants)] = ()
+    services: Services | None = None
+    serial_checks: bool = False
+    trust_baseline: bool = False
     sandbox: Annotated[Sandbox, BeforeValidator(lambda value: {"off": True} if value in ("off", False) else value)] = (
         field(default_factory=Sandbox)
     )

@@ -95,7 +95,7 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
     session.require_time(job.time_held_back)
     _settle_orphans(session)
     bench = session.bench(f"review{job.name}" if job.role == "reviewer" else "work")
-    bench.load(job.tree)
+    bench.load(job.tree, granted=job.agent.read)
     seconds, prompt = session.require_time(job.time_held_back), job.prompt()
     wanted = Call(run.id, job.attempt, job.role, job.name, number, job.agent.agent)
     row = ledger.reserve(wanted, run, loop.limits, len(loop.reviewers or ()))

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +14,7 @@ from loopwright.core.text import plain
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.verify.baseline import Baseline
+from loopwright.workspace import housekeeping
 from loopwright.workspace.bench import Bench, Site
 from loopwright.workspace.pool import take_slot
 from loopwright.workspace.repo import Repo
@@ -33,7 +34,12 @@ class Session(ExitStack):
     @cached_property
     def site(self) -> Site:
         slot = self.enter_context(take_slot(self.repo))
-        return Site(slot, self.loop, self.run.base, self.seconds_left, self.should_stop)
+        housekeeping.tidy(slot)
+        site = Site(slot, self.loop, self.run.base, self.seconds_left, self.should_stop, partial(self.say, "note"))
+        if self.loop.services:
+            self.say("phase", "Starting the services")
+            self.enter_context(site.services(self.folder / "services"))
+        return site
 
     def bench(self, purpose: str) -> Bench:
         if purpose not in self._benches:

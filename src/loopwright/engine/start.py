@@ -15,6 +15,7 @@ from loopwright.deliver import branch
 from loopwright.discover import checks
 from loopwright.journal.store import Journal
 from loopwright.workspace import pool, snapshot
+from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.repo import Repo
 
 ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -26,6 +27,7 @@ def start_fix(journal: Journal, repo: Repo, folder: Path, loop: Loop) -> tuple[R
     branch.require_free_names(repo)
     pool.require_space(repo)
     loop = with_agents(loop, repo.root)
+    Leftovers(repo).matching(loop.copy)
     tree = snapshot.checkout_tree(repo, head, lambda path: paths.is_denied(path, loop.deny))
     is_clean = tree == repo.tree_of(head)
     base = head if is_clean else repo.commit(tree, head, "Snapshot of uncommitted edits\n")

@@ -22,7 +22,6 @@ from loopwright.core import redact
 from loopwright.process import confine
 
 PR_SET_CHILD_SUBREAPER = 36
-SIGINT_GRACE = 2.0
 CENSUS_EVERY = 0.25
 LONGEST_LINE = 16 * 2**20
 LARGEST_LOG = 2**30
@@ -40,6 +39,7 @@ class Order(TypedDict):
     tmp: str
     seconds: float
     idle: float
+    grace: float
     rules: confine.Rules | None
     secrets: list[str]
     erase: str
@@ -147,7 +147,7 @@ class Guardian:
 
     def interrupt(self) -> None:
         """SIGINT comes first: only then does Claude Code report its cost."""
-        deadline = time.monotonic() + SIGINT_GRACE
+        deadline = time.monotonic() + self.order["grace"]
         if self.code is None:
             with suppress(OSError):
                 os.killpg(self.child, signal.SIGINT)

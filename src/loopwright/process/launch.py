@@ -35,6 +35,8 @@ class Launch:
     write: Sequence[Path] = ()
     stdin: Path | None = None
     split_stderr: bool = False
+    grace: float = 2.0
+    """Seconds between SIGINT and SIGKILL."""
     erase: str = ""
     """Text to drop from the log."""
 
@@ -122,6 +124,7 @@ def run(
             tmp=tmp,
             seconds=seconds,
             idle=idle,
+            grace=launch.grace,
             rules=rules,
             secrets=redact.known(),
             erase=launch.erase,

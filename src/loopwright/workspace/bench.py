@@ -1,18 +1,22 @@
 """A worktree that is ready to run things in: files, dependencies, variables and confinement."""
 
 import math
-import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from loopwright.core import paths
+from loopwright.core.errors import Interrupted, OutOfTime
 from loopwright.core.loop import Loop
-from loopwright.process import confine, launch
-from loopwright.process.launch import Exit, Launch, Output
-from loopwright.workspace import environments, files, isolation
+from loopwright.core.text import clip
+from loopwright.process import launch
+from loopwright.process.launch import Exit, Launch, Output, shell
+from loopwright.workspace import environments, furnish, isolation, services
+from loopwright.workspace.environments.base import Environment, InstallError, Place
 from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.pool import Slot
 
@@ -28,10 +32,32 @@ class Site:
     base: str
     seconds_left: Callable[[], float]
     should_stop: Callable[[], bool]
+    note: Callable[[str], None]
 
     @cached_property
     def leftovers(self) -> Leftovers:
         return Leftovers(self.slot.repo)
+
+    @cached_property
+    def copies(self) -> list[str]:
+        return self.leftovers.matching(self.loop.copy)
+
+    @contextmanager
+    def services(self, logs: Path) -> Iterator[None]:
+        assert self.loop.services
+        worktree = self.slot.worktree("services")
+        worktree.reset(self.base, self.base)
+        furnish.copy_in(worktree, self.copies, lambda _: False)
+        env = isolation.granted_variables(self.loop.env, self.slot.number, for_checks=False)
+        with services.running(self.slot, self.loop.services, worktree.path, env, Output(logs), self.must_end):
+            yield
+
+    def must_end(self) -> None:
+        """For a wait with no process of its own to end: raise if the run was stopped or is out of time."""
+        if self.should_stop():
+            raise Interrupted
+        if self.seconds_left() <= 0:
+            raise OutOfTime("The run's time ran out while it was waiting for its services, or for its turn.")
 
 
 class Bench:
@@ -40,20 +66,39 @@ class Bench:
         self.worktree = site.slot.worktree(purpose)
         self.path = self.worktree.path
         self.folder = site.slot.folder / purpose
-        self.cache = self.folder / "cache"
-        self.environments = environments.find(self.repo, site.base, self.path, self.folder / "environments")
+        self.cache, self.private = self.folder / "cache", self.folder / "environments"
+        self.environments: list[Environment] = []
+        self.rewritten: list[str] = []
+        """Tracked files that the last install wanted to change, such as a lockfile that is behind."""
 
-    def load(self, tree: str) -> None:
-        """Hold a clean copy of `tree`, whatever ran here before."""
-        self.worktree.reset(tree, self.site.base, keep=[f for env in self.environments for f in env.folders])
-        self.worktree.fill_submodules(self.site.base)
-        self.cache.mkdir(exist_ok=True)
-        for product in self.site.leftovers.build_products:
-            target = files.inside(self.path, product)
-            if target.parent.is_dir() and not os.path.lexists(target):
-                files.copy(self.repo.root / product, target)
-        for environment in self.environments:
-            environment.provide()
+    def load(self, tree: str, granted: Sequence[str] = ()) -> None:
+        """Hold a clean copy of `tree`, whatever ran here before. An agent sees only the credentials `granted`."""
+        site = self.site
+        changed = [change.path for change in self.repo.changes(site.base, tree)]
+        tracked = list({**self.repo.files(site.base), **dict.fromkeys(changed)})
+        place = Place(self.repo.root, self.path, self.private, tracked, changed, site.loop.checks or (), self._install)
+        self.environments = environments.find(place)
+        kept = [folder for environment in self.environments for folder in environment.kept]
+        self.worktree.reset(tree, site.base, keep=kept)
+        self.worktree.fill_submodules(site.base)
+        for folder in (self.cache, self.private):
+            folder.mkdir(exist_ok=True)
+
+        def is_withheld(path: str) -> bool:
+            is_secret = paths.is_credential(path) or path.endswith(".env")
+            return is_secret and self.purpose != GATE and not paths.matches(granted, path)
+
+        furnish.copy_in(self.worktree, [*site.leftovers.build_products, *site.copies], is_withheld)
+        self._has_installed, self.rewritten = False, []
+        try:
+            setup = shell(self.rehome_command(site.loop.setup)) if site.loop.setup else None
+            furnish.install(self.environments, (lambda: self._install(setup, "")) if setup else None)
+        except InstallError:
+            if self.purpose == GATE:
+                raise  # an agent goes on without, since mending the manifest may be its job
+        finally:
+            if self._has_installed or site.copies or self.purpose != GATE:
+                self.rewritten = furnish.disown(self.worktree, tree, kept)
 
     def trust_caches(self) -> None:
         """Only the base's code has run here, so what it cached beside the dependencies may stay."""
@@ -61,25 +106,27 @@ class Bench:
             environment.seal()
 
     def rehome_command(self, command: str) -> str:
-        """Point a shell command at this worktree, wherever it names the checkout."""
-        root, here = re.escape(str(self.repo.root)), str(self.path)
+        """Point a shell command at this worktree, wherever it names the checkout or the user's Python."""
+        moves = {str(self.repo.root): str(self.path)}
+        for theirs, ours in (pair for environment in self.environments for pair in environment.replaces):
+            named = re.findall(rf"{re.escape(str(theirs))}/([\w.-]+)", command)
+            moves |= {str(theirs / name): str(ours / name) for name in named if (ours / name).exists()}
 
         def swap(found: re.Match[str]) -> str:
             quoted = any(command.count(quote, 0, found.start()) % 2 for quote in "'\"")
-            return here if quoted else shlex.quote(here)
+            return moves[found[0]] if quoted else shlex.quote(moves[found[0]])
 
-        return re.sub(rf"(?<![\w/.-]){root}(?![\w.-])", swap, command)
+        either = "|".join(map(re.escape, sorted(moves, key=len, reverse=True)))
+        return re.sub(rf"(?<![\w/.-])(?:{either})(?![\w.-])", swap, command)
 
-    def _rehome_path(self, search_path: str) -> str:
-        folders, root = [Path(folder) for folder in search_path.split(":")], self.repo.root
-        return ":".join(str(self.path / f.relative_to(root) if f.is_relative_to(root) else f) for f in folders)
-
-    def variables(self, folder: str = "") -> dict[str, str]:
-        env = isolation.variables(self.site.loop.env, self.cache)
+    def variables(self, folder: str = "", cache: Path | None = None) -> dict[str, str]:
+        slot, cache = self.site.slot, cache or self.cache
+        env = isolation.variables(cache) | services.names(slot)
+        env |= isolation.granted_variables(self.site.loop.env, slot.number, for_checks=self.purpose == GATE)
         env |= {name: self._rehome_path(value) for name, value in env.items() if name.endswith("PATH") and value}
         for environment in environments.nearest_last(self.environments, folder):
-            environment.activate(env)
-        return env | {"LOOPWRIGHT_SLOT": str(self.site.slot.number)}
+            environment.activate(env, cache)
+        return env
 
     def run(
         self,
@@ -92,21 +139,48 @@ class Bench:
         should_stop: Callable[[], bool] = lambda: False,
     ) -> Exit:
         sandbox = self.site.loop.sandbox
+        # Checks cannot read the checkout at all, so they cannot be testing its source by mistake.
+        secrets = [*self.site.leftovers.credentials, *self.site.copies]
+        hide = [self.repo.root / path for path in ([""] if self.purpose == GATE else secrets)]
         argv = [*shlex.split(sandbox.wrapper), *command.argv]
         return launch.run(
             replace(command, argv=argv, env=self.variables(folder) | dict(command.env)),
             output,
             cwd=self.path / folder,
-            rules=self._rules,
+            rules=isolation.rules(sandbox, self.repo, [self.path, self.cache, self.private], hide),
             census_folder=self.site.slot.census,
             seconds=min(seconds, self.site.seconds_left()),
             idle=idle,
             should_stop=lambda: should_stop() or self.site.should_stop(),
         )
 
-    @property
-    def _rules(self) -> confine.Rules | None:
-        # Checks cannot read the checkout at all, so they cannot be testing its source by mistake.
-        hide: list[Path] = [self.repo.root] if self.purpose == GATE else self.site.leftovers.credentials
-        write = [self.path, self.cache, self.folder / "environments"]
-        return isolation.rules(self.site.loop.sandbox, self.repo, write, hide)
+    def _install(self, argv: Sequence[str], folder: str) -> None:
+        # Installers have a cache of their own, which no agent or check can write to.
+        cache, output = self.repo.state / "install-cache", Output(self.folder / "install")
+        cache.mkdir(exist_ok=True)
+        self._has_installed = True
+        words = argv[2:] if argv[0] == "/bin/sh" else [Path(argv[0]).name, *argv[1:]]
+        shown = " ".join(words).replace(f"{self.path}/", "")
+        if "\n" not in shown:
+            self.site.note(f"running `{shown}`")
+        env = isolation.registry_variables() | self.variables(folder, cache) | {"UV_NO_SYNC": "0"}
+        command = Launch(argv, env, write=[cache], erase=f"{self.path}/")
+        ended = self.run(command, output, folder=folder, idle=self.site.loop.limits.idle)
+        require_finished(ended, f"`{clip(shown, 200)}`")
+        if ended.code:
+            raise InstallError(
+                f"`{clip(shown, 200)}` failed:\n{output.tail(1500)}\n",
+                "Name the right command with --setup. A private registry may need `--sandbox read=~/.netrc`.",
+            )
+
+    def _rehome_path(self, search_path: str) -> str:
+        root = str(self.repo.root)
+        folders = search_path.split(":")
+        return ":".join(str(self.path) + f[len(root) :] if Path(f).is_relative_to(root) else f for f in folders)
+
+
+def require_finished(ended: Exit, what: str) -> None:
+    if ended.why == "stopped":
+        raise Interrupted
+    if ended.why == "timeout":
+        raise OutOfTime(f"The run's time ran out while {what} was running.")

@@ -51,3 +51,9 @@ def write(path: Path, content: bytes, mode: int = 0o644) -> None:
     path.unlink(missing_ok=True)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.write(content)
+
+
+def size(path: Path) -> int:
+    """The bytes on disk at or below a path. Links are not followed."""
+    counted = subprocess.run(["du", "-sk", path], capture_output=True).stdout.split()
+    return int(counted[0]) * 1024 if counted else 0

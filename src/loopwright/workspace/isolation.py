@@ -22,6 +22,14 @@ PASSED = re.compile(
     r"|PNPM_HOME|ASDF_\w*DIR|MISE_\w*DIR|JAVA_HOME|SDKROOT|DEVELOPER_DIR|(DY)?LD_LIBRARY_PATH|PKG_CONFIG_PATH"
     r"|CC|CXX|(C|CXX|CPP|LD)FLAGS|NIX_\w+"
 )
+REGISTRY = re.compile(
+    r"PIP_(\w*INDEX\w*|FIND_LINKS|CERT|TRUSTED_HOST|CONFIG_FILE|\w*TIMEOUT)|UV_(\w*INDEX\w*|FIND_LINKS|NATIVE_TLS|OFFLINE)"
+    r"|(?i:npm_config_(registry|cafile|offline))|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS|ENABLE_\w+)|NPM_TOKEN"
+    r"|NODE_AUTH_TOKEN|YARN_(NPM_)?REGISTRY\w*|POETRY_HTTP_BASIC_\w+|CARGO_NET_OFFLINE"
+)
+MODEL_KEY = re.compile(r"(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE)_\w*(KEY|TOKEN)")
+# Programs that live in the user's cache folder. They stay readable there, rather than be fetched again.
+DOWNLOADED_TOOLS = {"COREPACK_HOME": "node/corepack", "PLAYWRIGHT_BROWSERS_PATH": "ms-playwright"}
 UNATTENDED = {
     "CI": "true",
     "TERM": "dumb",
@@ -33,16 +41,40 @@ UNATTENDED = {
 CACHES = {"XDG_CACHE_HOME": "", "UV_CACHE_DIR": "uv", "PIP_CACHE_DIR": "pip", "npm_config_cache": "npm"}
 
 
-def variables(granted: Sequence[str], cache: Path) -> dict[str, str]:
-    """`granted` holds `NAME`, to pass a variable on, or `NAME=value`."""
+def variables(cache: Path) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if PASSED.fullmatch(name)}
-    env |= UNATTENDED | {name: str(cache / folder) for name, folder in CACHES.items()}
+    env |= {name: value for name, value in registry_variables().items() if not _is_secret(name, value)}
+    their_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    for name, folder in DOWNLOADED_TOOLS.items():
+        if (found := Path(os.environ.get(name) or their_cache / folder)).is_dir():
+            env[name] = str(found)
+    return env | UNATTENDED | {name: str(cache / folder) for name, folder in CACHES.items()}
+
+
+def registry_variables() -> dict[str, str]:
+    """Where packages come from. Those that hold a login go to installers alone."""
+    return {name: value for name, value in os.environ.items() if REGISTRY.fullmatch(name)}
+
+
+def granted_variables(granted: Sequence[str], slot: int, for_checks: bool) -> dict[str, str]:
+    """`granted` holds `NAME`, to pass a variable on, or `NAME=value`, in which $LOOPWRIGHT_SLOT is filled in."""
+    env = {}
     for grant in granted:
         name, is_set, value = grant.partition("=")
-        if is_set or name in os.environ:
-            env[name] = value if is_set else os.environ[name]
+        if is_set:
+            env[name] = re.sub(r"\$LOOPWRIGHT_SLOT\b|\$\{LOOPWRIGHT_SLOT\}", str(slot), value)
+        elif name in os.environ and not (for_checks and MODEL_KEY.fullmatch(name)):
+            env[name] = os.environ[name]
     redact.remember(redact.secrets_among(env))
     return env
+
+
+def _is_secret(name: str, value: str) -> bool:
+    return bool(redact.SECRET_NAME.search(name)) or bool(re.search(r"://[^/]*@", value))
+
+
+def is_hidden(path: Path, repo: Repo) -> bool:
+    return any(path.is_relative_to(folder) for folder in (str(repo.root), *confine.credential_stores()))
 
 
 def require_support(sandbox: Sandbox) -> None:

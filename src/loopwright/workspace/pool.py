@@ -13,6 +13,7 @@ from pathlib import Path
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.locks import try_lock
 from loopwright.process import census
+from loopwright.workspace import services
 from loopwright.workspace.repo import Repo
 from loopwright.workspace.worktree import Worktree
 
@@ -64,6 +65,7 @@ class Slot:
             census.reap(file)
         for promise in self.folder.glob("*.unsaved"):
             self.save(promise.stem)
+        services.settle_debt(self)
 
 
 @contextmanager

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from loopwright.workspace.environments import node, python
+from loopwright.workspace.environments import cargo, go, node, python
 from loopwright.workspace.environments.base import Environment, Place
-from loopwright.workspace.repo import Repo
 
 
-def find(repo: Repo, base: str, worktree: Path, private: Path) -> list[Environment]:
-    place = Place(repo.root, worktree, private)
-    tracked = list(repo.files(base))
-    return [*python.find(place, tracked), *node.find(place, tracked)]
+def find(place: Place) -> list[Environment]:
+    return [environment for ecosystem in (python, node, cargo, go) for environment in ecosystem.find(place)]
 
 
 def nearest_last(environments: Sequence[Environment], folder: str) -> list[Environment]:

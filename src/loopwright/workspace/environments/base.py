@@ -1,13 +1,18 @@
-"""What every ecosystem's environment does: come from the checkout once, and stay as it came."""
+"""What a worktree asks of each ecosystem."""
 
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.workspace.environments.seal import Seal
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.loop import Check
+
+
+class InstallError(LoopwrightError):
+    """This tree's dependencies could not be put in place."""
 
 
 @dataclass(frozen=True)
@@ -16,43 +21,52 @@ class Place:
     worktree: Path
     private: Path
     """Beside the worktree, for an environment that does not live inside the project."""
+    tracked: Sequence[str]
+    """The paths of the base, and those that the tree adds."""
+    changed: Sequence[str]
+    checks: Sequence[Check]
+    run: Callable[[Sequence[str], str], None]
+    """Run an installer, confined, in a folder of the worktree. Raises InstallError."""
+
+    def named(self, *names: str, under: str = "") -> list[str]:
+        prefix = f"{under}/" if under else ""
+        return [p for p in self.tracked if p.endswith(names) and os.path.basename(p) in names and p.startswith(prefix)]
 
 
 class Environment(ABC):
     def __init__(self, place: Place, folder: str) -> None:
         self.place, self.folder = place, folder
         self.name = f"{type(self).__name__.lower()}-{digest([folder])[:6]}"
-        self._seal = Seal(place.private.with_name("seals") / self.name)
 
     @property
-    @abstractmethod
-    def roots(self) -> list[Path]:
-        """Where this worktree's copy lives."""
-
-    @abstractmethod
-    def origin(self) -> str:
-        """Changes when the user installs or removes something."""
-
-    @abstractmethod
-    def copy_from_checkout(self) -> None: ...
-
-    @abstractmethod
-    def activate(self, env: dict[str, str]) -> None: ...
+    def kept(self) -> list[str]:
+        """The worktree's folders that a reset must leave alone."""
+        return []
 
     @property
-    def folders(self) -> list[str]:
-        """The roots that a reset of the worktree must leave alone."""
-        worktree = self.place.worktree
-        return [str(root.relative_to(worktree)) for root in self.roots if root.is_relative_to(worktree)]
+    def replaces(self) -> list[tuple[Path, Path]]:
+        """Folders of programs outside the checkout, each with the folder that stands in for it."""
+        return []
 
-    def provide(self) -> None:
-        self._key = self.origin()
-        if not self._seal.restore(self._key, self.roots):
-            self.copy_from_checkout()
-            self.seal()
+    @abstractmethod
+    def activate(self, env: dict[str, str], cache: Path) -> None: ...
 
-    def seal(self) -> None:
-        self._seal.write(self._key, self.roots)
+    def provide(self) -> None:  # noqa: B027
+        """Put in place what the worktree's manifests ask for."""
+
+    def finish(self) -> None:  # noqa: B027
+        """Make the worktree's source win, and raise if a dependency is not the version asked for."""
+
+    def state(self) -> object:
+        """Changes with any of its files."""
+        return None
+
+    def seal(self) -> None:  # noqa: B027
+        """Accept its present state as the clean one."""
+
+    def foreign_source(self) -> str | None:
+        """Proof that the project's code would be loaded from outside the worktree, if there is any."""
+        return None
 
 
 def digest(parts: Iterable[object]) -> str:
@@ -65,15 +79,15 @@ def listing(folders: Iterable[Path]) -> str:
     # Running the code adds caches to a package's folder, so a folder counts by identity, not by time.
     return digest(
         sorted(
-            (
-                entry.path,
-                entry.inode(),
-                0 if entry.is_dir() else entry.stat(follow_symlinks=False).st_mtime_ns,
-            )
+            (entry.path, entry.inode(), 0 if entry.is_dir() else entry.stat(follow_symlinks=False).st_mtime_ns)
             for entry in entries
             if entry.name not in ("__pycache__", ".cache", ".vite", ".vite-temp")
         )
     )
+
+
+def contents(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
 
 
 def prepend_path(env: dict[str, str], folder: Path) -> None:

@@ -16,7 +16,7 @@ class Seal:
         self.file = file
 
     def write(self, key: str, roots: Sequence[Path]) -> None:
-        state = {path: stamp for path, stamp in _scan(roots).items() if not _is_tool_cache(path)}
+        state = {path: stamp for path, stamp in scan(roots).items() if not _is_tool_cache(path)}
         self.file.parent.mkdir(parents=True, exist_ok=True)
         draft = self.file.with_suffix(".draft")
         draft.write_bytes(marshal.dumps((key, state)))
@@ -26,7 +26,7 @@ class Seal:
         """Remove what was added since the seal. False if that is not enough, and a new copy is needed."""
         try:
             sealed_key, sealed = marshal.loads(self.file.read_bytes())
-            found = _scan(roots) if sealed_key == key else None
+            found = scan(roots) if sealed_key == key else None
         except (OSError, ValueError, EOFError):
             found = None
         if found is None or any(found.get(p) != stamp and not p.endswith(".pyc") for p, stamp in sealed.items()):
@@ -38,7 +38,7 @@ class Seal:
         return True
 
 
-def _scan(roots: Sequence[Path]) -> dict[str, int]:
+def scan(roots: Sequence[Path]) -> dict[str, int]:
     pending = [str(root) for root in roots if root.is_dir() and root.resolve() == root]
     found = dict.fromkeys(pending, FOLDER)
     found |= {str(root): -1 for root in roots if root.is_symlink()}

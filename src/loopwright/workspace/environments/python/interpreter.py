@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from loopwright.workspace.environments.python.requirements import LOCKS
 
 VENV_NAMES = (".venv", "venv", "env", ".env")
 QUESTION = """
@@ -34,16 +38,40 @@ def venv_in(folder: Path) -> str | None:
     return next((name for name in VENV_NAMES if (folder / name / "pyvenv.cfg").is_file()), None)
 
 
-def outside_interpreter(project: Path) -> Interpreter | None:
-    """The Python that the user's shell would start in this folder."""
+def shares_venv(checkout: Path, folder: str) -> bool:
+    """A project with no lockfile of its own runs in the venv of a folder above it."""
+    has_lock = any((checkout / folder / name).exists() for name in LOCKS)
+    return not has_lock and any(venv_in(checkout / parent) for parent in Path(folder).parents)
+
+
+def named_in(commands: Sequence[str], checkout: Path) -> str | None:
+    """A Python outside the checkout that a check names by its path, or by the path of one of its tools."""
+    for found in re.finditer(r"(?<![\w./-])(/[^\s'\";&|]*/bin)/(python[\d.]*|pytest)\b", " ".join(commands)):
+        python = shutil.which(f"{found[1]}/{found[2].replace('pytest', 'python')}")
+        if python and not Path(python).is_relative_to(checkout):
+            return python
+    return None
+
+
+def outside(project: Path) -> Interpreter | None:
+    """The Python that the user's tools would start in this folder."""
     active = os.environ.get("VIRTUAL_ENV")
-    found = shutil.which(f"{active}/bin/python") if active else None
+    found = shutil.which(f"{active}/bin/python") if active else _poetry_python(project)
     found = found or shutil.which("python") or shutil.which("python3")
-    return _ask(found, project) if found else None
+    return ask(found, project) if found else None
 
 
 @cache
-def _ask(python: str, project: Path) -> Interpreter | None:
+def _poetry_python(project: Path) -> str | None:
+    if not (project / "poetry.lock").exists() or not shutil.which("poetry"):
+        return None
+    asked = ["poetry", "env", "info", "--executable"]
+    answer = subprocess.run(asked, cwd=project, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60)
+    return shutil.which(answer.stdout.strip()) if not answer.returncode else None
+
+
+@cache
+def ask(python: str, project: Path) -> Interpreter | None:
     # In the project's folder, since a version manager's shim looks there.
     question = "import sys; del sys.path[0]" + QUESTION
     env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONSAFEPATH")}
@@ -59,3 +87,7 @@ def _ask(python: str, project: Path) -> Interpreter | None:
         return None
     base, version, packages, scripts = json.loads(answer.stdout.splitlines()[-1])
     return Interpreter(Path(base), version, tuple(map(Path, packages)), tuple(map(Path, scripts)))
+
+
+def packages_of(venv: Path) -> Path:
+    return next(venv.glob("lib/py*/site-packages"), venv)

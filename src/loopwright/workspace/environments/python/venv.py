@@ -1,4 +1,4 @@
-"""A Python project's environment: a copy of its venv, or a thin venv over an interpreter outside the checkout."""
+"""The two ways in which a worktree gets a venv."""
 
 import os
 import re
@@ -8,10 +8,10 @@ from pathlib import Path
 
 from loopwright.workspace import files
 from loopwright.workspace.environments import relocate
-from loopwright.workspace.environments.base import Environment, Place, digest, listing, prepend_path
-from loopwright.workspace.environments.interpreter import Interpreter, outside_interpreter, venv_in
+from loopwright.workspace.environments.base import Place, digest, listing
+from loopwright.workspace.environments.python.environment import Python
+from loopwright.workspace.environments.python.interpreter import Interpreter, packages_of
 
-MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile")
 # Where an editable install records the path of its source.
 POINTERS = ("*.pth", "*.egg-link", "_*editable*.py", "_*_loader.py")
 LAUNCHER = re.compile(rb"#!(?:/[^\n]*/python[\d.]*(?: -\w+)?\n|/bin/sh\n'''exec' [^\n]*python[^\n]*\n' '''\n)")
@@ -19,22 +19,8 @@ LAUNCHER = re.compile(rb"#!(?:/[^\n]*/python[\d.]*(?: -\w+)?\n|/bin/sh\n'''exec'
 PROBE_PATH = "import os, sys; p = os.environ.get('LOOPWRIGHT_PYTHONPATH'); p and sys.path.insert(0, p)\n"
 
 
-class Python(Environment):
-    venv: Path
-
-    @property
-    def roots(self) -> list[Path]:
-        return [self.venv]
-
-    @property
-    def packages(self) -> Path:
-        return _packages(self.venv)
-
-    def activate(self, env: dict[str, str]) -> None:
-        prepend_path(env, self.venv / "bin")
-        env |= {"VIRTUAL_ENV": str(self.venv), "UV_PROJECT_ENVIRONMENT": str(self.venv), "UV_NO_SYNC": "1"}
-
-    def settle_in(self, moves: relocate.Moves) -> None:
+class Venv(Python):
+    def relocate(self, moves: relocate.Moves) -> None:
         for script, content in _python_scripts(self.venv / "bin"):
             self.write_script(script.name, content)
         links = [path for path in self.packages.iterdir() if path.is_symlink()]
@@ -49,28 +35,42 @@ class Python(Environment):
         files.write(self.venv / "bin" / name, launcher + body, 0o755)
 
 
-class Venv(Python):
+class Copied(Venv):
     def __init__(self, place: Place, folder: str, name: str) -> None:
         super().__init__(place, folder)
         self.source = place.checkout / folder / name
-        self.venv = place.worktree / folder / name
+        self.relative = os.path.join(folder, name)
+        self.is_committed = f"{self.relative}/pyvenv.cfg" in place.tracked  # then the tree's own stays untouched
+        self.venv = place.private / self.name if self.is_committed else place.worktree / self.relative
+
+    @property
+    def search_path(self) -> list[Path]:
+        return [self.packages]
 
     def origin(self) -> str:
-        return listing([self.source, _packages(self.source)])
+        return listing([self.source, packages_of(self.source)])
 
     def copy_from_checkout(self) -> None:
-        checkout, worktree = self.place.checkout, self.place.worktree
-        files.copy(self.source, files.inside(worktree, str(self.venv.relative_to(worktree))))
-        self.settle_in({checkout: worktree, self.source.resolve(): self.venv})
+        files.inside(self.place.worktree, self.relative)
+        files.copy(self.source, self.venv)
+        self.relocate({self.place.checkout: self.place.worktree, self.source.resolve(): self.venv})
 
 
-class Overlay(Python):
+class Overlay(Venv):
     """Sees the outer packages read-only, with their editable installs pointed at the worktree."""
 
     def __init__(self, place: Place, folder: str, outer: Interpreter) -> None:
         super().__init__(place, folder)
         self.outer = outer
         self.venv = place.private / self.name
+
+    @property
+    def search_path(self) -> list[Path]:
+        return [self.packages, *self.outer.packages]
+
+    @property
+    def replaces(self) -> list[tuple[Path, Path]]:
+        return [(folder, self.venv / "bin") for folder in self.outer.scripts]
 
     def origin(self) -> str:
         return digest([self.outer, listing(self.outer.packages)])
@@ -89,25 +89,10 @@ class Overlay(Python):
         (self.venv / "bin").mkdir()
         for name in ("python", "python3", f"python{outer.version}"):
             (self.venv / "bin" / name).symlink_to(outer.base)
-        self.settle_in({self.place.checkout: self.place.worktree})
+        self.relocate({self.place.checkout: self.place.worktree})
         for folder in reversed(outer.scripts):
             for script, body in _python_scripts(folder, only_for=outer.scripts):
                 self.write_script(script.name, body)
-
-
-def find(place: Place, tracked: Sequence[str]) -> list[Environment]:
-    projects = {"", *(os.path.dirname(path) for path in tracked if os.path.basename(path) in MANIFESTS)}
-    found: list[Environment] = [
-        Venv(place, folder, name) for folder in sorted(projects) if (name := venv_in(place.checkout / folder))
-    ]
-    needs_root = not venv_in(place.checkout) and any(path.endswith(".py") for path in tracked)
-    if needs_root and (outer := outside_interpreter(place.checkout)):
-        found.append(Overlay(place, "", outer))
-    return found
-
-
-def _packages(venv: Path) -> Path:
-    return next(venv.glob("lib/py*/site-packages"), venv)
 
 
 def _python_scripts(folder: Path, only_for: Sequence[Path] = ()) -> Iterator[tuple[Path, bytes]]:

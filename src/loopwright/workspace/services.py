@@ -1,0 +1,74 @@
+"""Services that the checks need, such as a database. They run unconfined, so only from the base's files."""
+
+import json
+import math
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.loop import Services
+from loopwright.process import launch
+from loopwright.process.launch import Launch, Output
+
+if TYPE_CHECKING:
+    from loopwright.workspace.pool import Slot
+
+DOWN_SECONDS = 60
+# Under a guardian, which sends SIGINT when the runner is done or dead. $3 is the note that `down` is owed.
+HOLD = """
+trap 'trap "" INT; sh -c "$2" && rm -f "$3"; exit 1' INT
+sh -c "$1" || kill -INT $$
+: > "$4"
+while :; do sleep 3600; done
+"""
+
+
+def names(slot: "Slot") -> dict[str, str]:
+    """What keeps one slot's ports, databases and containers apart from another's."""
+    project = f"loopwright-{slot.repo.state.name}-{slot.number}"
+    return {"LOOPWRIGHT_SLOT": str(slot.number), "COMPOSE_PROJECT_NAME": project}
+
+
+@contextmanager
+def running(
+    slot: "Slot", services: Services, cwd: Path, env: dict[str, str], output: Output, must_end: Callable[[], None]
+) -> Iterator[None]:
+    owed, ready, done = _owed(slot), slot.folder / "services.ready", threading.Event()
+    ready.unlink(missing_ok=True)
+    owed.write_text(json.dumps({"down": services.down, "cwd": str(cwd)}))
+    argv = ["/bin/sh", "-c", HOLD, "services", services.up, services.down, str(owed), str(ready)]
+    command = Launch(argv, {**os.environ, **env, **names(slot)}, grace=DOWN_SECONDS)
+    with ThreadPoolExecutor(1) as pool:
+        held = pool.submit(_run, slot, command, cwd, output, math.inf, done.is_set)
+        try:
+            while not ready.exists():
+                must_end()
+                if wait([held], timeout=0.02).done:
+                    held.result()
+                    raise LoopwrightError(f"`{services.up}` failed: {output.tail()}\n", "Mend `services.up`.")
+            yield
+        finally:
+            done.set()
+
+
+def settle_debt(slot: "Slot") -> None:
+    """Run a `down` that is still owed because even the guardian died."""
+    if _owed(slot).exists():
+        owed = json.loads(_owed(slot).read_text() or "{}")
+        if owed and os.path.isdir(owed["cwd"]):
+            command = Launch(launch.shell(owed["down"]), {**os.environ, **names(slot)})
+            _run(slot, command, Path(owed["cwd"]), Output(slot.folder / "down"), DOWN_SECONDS, lambda: False)
+        _owed(slot).unlink()
+
+
+def _run(slot: "Slot", command: Launch, cwd: Path, output: Output, seconds: float, stop: Callable[[], bool]) -> None:
+    launch.run(command, output, cwd=cwd, rules=None, census_folder=slot.census, seconds=seconds, should_stop=stop)
+
+
+def _owed(slot: "Slot") -> Path:
+    return slot.folder / "services.owed"
