@@ -1,0 +1,41 @@
+"""The scripts of package.json, run by the project's own package manager."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from loopwright.core.loop import Check
+from loopwright.discover.checks.survey import Survey
+from loopwright.workspace.environments.node import manager, read_json, workspaces
+
+KINDS = (("test",), ("lint",), ("typecheck", "type-check", "check-types", "check:types", "tsc"))
+NO_CHECK = re.compile(r"no test specified|--fix(?![\w-])|--write\b|--watch(All)?(?![\w=-])")
+
+
+def checks(survey: Survey) -> Iterator[Check]:
+    manifests = [path for path in survey.tracked if os.path.basename(path) == "package.json"]
+    wanted = survey.folders_with("package.json")
+    for root, packages in workspaces(survey.checkout, manifests).items():
+        tool, here = manager(survey.checkout / root), [package for package in packages if package in wanted]
+        for names in KINDS:
+            found = [check for package in here for check in _script(survey, package, tool, names)]
+            # A script at the top of a workspace is how its owners run those of its packages.
+            yield from found[:1] if found and found[0].folder == root else found
+            if "tsc" in names and not found:
+                yield from (check for package in here for check in _tsc(survey, root, package))
+
+
+def _script(survey: Survey, package: str, tool: str, names: tuple[str, ...]) -> Iterator[Check]:
+    manifest = os.path.join(package, "package.json")
+    scripts = read_json(survey.checkout / manifest).get("scripts") or {}
+    for name in names:
+        if name in scripts and not NO_CHECK.search(str(scripts[name])):
+            command = f"{tool} test" if name == "test" else f"{tool} run {name}"
+            yield Check(command, package, why=f"the {name} script in {manifest}", lint=name != "test")
+            return
+
+
+def _tsc(survey: Survey, root: str, package: str) -> Iterator[Check]:
+    is_installed = any((survey.checkout / folder / "node_modules/.bin/tsc").exists() for folder in (package, root))
+    if (settings := survey.first(package, "tsconfig.json")) and is_installed:
+        yield Check("npx --no-install tsc --noEmit", package, why=settings, lint=True)
