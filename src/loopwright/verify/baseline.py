@@ -1,12 +1,14 @@
 """What the checks say about the base, before anyone has changed it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import one_line
 from loopwright.process.launch import CANNOT_START
+from loopwright.verify import diagnose
 from loopwright.verify.checks import Result, run_check
 from loopwright.workspace.bench import Bench
 
@@ -37,13 +39,34 @@ class Baseline:
 
 
 def measure(bench: Bench, logs: Path) -> Baseline:
+    loop = bench.site.loop
     bench.load(bench.site.base)
-    results = []
-    for number, check in enumerate(bench.site.loop.checks or (), 1):
-        results.append(run_check(bench, check, logs / f"base-{number}"))
-        _require_started(results[-1])
+    if not loop.trust_baseline:
+        diagnose.require_own_source(bench)
+    baseline, unusable = Baseline([]), None
+    for number, check in enumerate(loop.checks or (), 1):
+        result = run_check(bench, check, logs / f"base-{number}")
+        try:
+            _require_started(result)
+            baseline.results.append(result)
+        except LoopwrightError as error:
+            if not check.why:
+                _diagnose(bench, [result] * (result.code is not None), logs)
+                raise
+            unusable = unusable or error
+            if not check.lint and not (result.report and result.report.complete):
+                raise
+            bench.site.note(f"left out: {error.message}")
+    if unusable and not baseline.results:
+        raise unusable
     bench.trust_caches()
-    return Baseline(results)
+    _diagnose(bench, baseline.to_fix, logs)
+    return baseline
+
+
+def _diagnose(bench: Bench, red: Sequence[Result], logs: Path) -> None:
+    for result in red if not bench.site.loop.trust_baseline else ():
+        diagnose.require_really_red(bench, result, logs)
 
 
 def _require_started(result: Result) -> None:

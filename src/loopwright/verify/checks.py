@@ -1,16 +1,18 @@
 """Run one check in the gate's worktree."""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.core.errors import Interrupted, OutOfTime
+from loopwright.core.locks import try_lock
 from loopwright.core.loop import Check
 from loopwright.process.launch import Launch, Output, shell
 from loopwright.verify.runners import RUNNERS
 from loopwright.verify.runners.base import Probe, Report
 from loopwright.workspace import files
-from loopwright.workspace.bench import Bench
+from loopwright.workspace.bench import Bench, require_finished
 
 FINDING = re.compile(rb"^\s*(?:--> )?(?:[\w./@-]+\.\w+[:(]\d+|\d+:\d+\s+(?:error|warning))")
 
@@ -42,27 +44,38 @@ class Result:
             return sum(1 for line in log if FINDING.match(line))
 
 
-def run_check(bench: Bench, check: Check, folder: Path) -> Result:
+def run_check(bench: Bench, check: Check, folder: Path, variables: Mapping[str, str] | None = None) -> Result:
     output = Output(folder)
     probe = Probe(bench.folder / "reports", bench.path, output.log)
     files.remove(probe.reports)
     probe.reports.mkdir()
-    env = bench.variables(check.folder)
+    env = bench.variables(check.folder) | dict(variables or {})
     for runner in RUNNERS:
         runner.arm(probe, env)
     # With paths from the top of the repository, the log fits the maker's copy too.
     command = Launch(shell(bench.rehome_command(check.command)), env, write=[probe.reports], erase=f"{bench.path}/")
-    ended = bench.run(command, output, folder=check.folder, idle=bench.site.loop.limits.idle)
+    with _turn(bench):
+        ended = bench.run(command, output, folder=check.folder, idle=bench.site.loop.limits.idle)
     report = Report()
     reported = [runner.read(probe, report) for runner in RUNNERS]
     files.remove(probe.reports)  # they were never redacted
-    if ended.why == "stopped":
-        raise Interrupted
-    if ended.why == "timeout":
-        raise OutOfTime(f"The run's time ran out while {check} was running.")
+    require_finished(ended, str(check))
     return Result(
         check,
         ended.code if ended.why == "exited" else None,
         str(output.log),
         report if any(reported) else None,
     )
+
+
+@contextmanager
+def _turn(bench: Bench) -> Iterator[None]:
+    """With `serial_checks`, wait until no other run of this repository is in a check."""
+    site = bench.site
+    while site.loop.serial_checks:
+        with try_lock(bench.repo.state / "checks.lock", wait=0.2) as won:
+            if won:
+                yield
+                return
+        site.must_end()
+    yield

@@ -12,6 +12,7 @@ from loopwright.verify.checks import Result, run_check
 from loopwright.verify.compare import compare
 from loopwright.verify.digest import digest, signature
 from loopwright.workspace.bench import Bench
+from loopwright.workspace.environments.base import InstallError
 
 NO_CHANGE = "no change was made: the checks are still red"
 
@@ -22,7 +23,11 @@ class Sitting:
 
     gates: list[Gate] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
-    refused: Result | None = None
+    culprit: Result | None = None
+
+    @property
+    def refused(self) -> bool:
+        return any(gate.result == "failed" for gate in self.gates)
 
 
 class Judge:
@@ -63,7 +68,7 @@ class Judge:
         """The original exam says no. See whether it is the exam change that turns the checks green."""
         touched = plain(some([edit.detail for edit in edits.changed or edits.added]))
         results = self._sit(whole, "whole").results
-        if not all(result.is_green or self.baseline.tolerates(result) for result in results):
+        if not results or not all(result.is_green or self.baseline.tolerates(result) for result in results):
             return _evidence(restart, [*gates, _exam_gate(edits)], original)
         detail = f"green only with its change to the exam ({touched}): the original tests must pass unchanged"
         evidence = _evidence(restart, [*gates, Gate("exam", "failed", detail)], original)
@@ -75,14 +80,19 @@ class Judge:
         return self.repo.edited(tree, {edit.path: edit.original for edit in edits})
 
     def _sit(self, tree: str, name: str) -> Sitting:
-        self.bench.load(tree)
+        try:
+            self.bench.load(tree)
+        except InstallError as error:
+            return Sitting([Gate("checks", "failed", f"its dependencies cannot be installed: {error.message.strip()}")])
         sitting = Sitting()
+        if behind := self.bench.rewritten:
+            sitting.gates.append(Gate("checks", "notice", plain(f"installing would rewrite {some(behind)}")))
         for number, before in enumerate(self.baseline.results, 1):
             result = run_check(self.bench, before.check, self.logs / f"{name}-{number}")
             sitting.results.append(result)
             sitting.gates.append(compare(self.baseline, before, result))
             if sitting.gates[-1].result == "failed":
-                sitting.refused = sitting.refused or result
+                sitting.culprit = sitting.culprit or result
                 if not result.is_green:
                     break
         return sitting
@@ -106,7 +116,8 @@ def _exam_gate(edits: exam.Exam) -> Gate:
 
 def _evidence(tree: str, gates: list[Gate], sitting: Sitting) -> Evidence:
     evidence = Evidence(tree, [*gates, *sitting.gates], restart=tree)
-    if sitting.refused and evidence.refusal:
-        evidence.feedback = "" if sitting.refused.is_green else digest(sitting.refused)
-        evidence.signature = evidence.refusal.detail if sitting.refused.is_green else signature(sitting.refused)
+    if sitting.culprit and not sitting.culprit.is_green:
+        evidence.feedback, evidence.signature = digest(sitting.culprit), signature(sitting.culprit)
+    elif evidence.refusal:
+        evidence.signature = evidence.refusal.detail
     return evidence
