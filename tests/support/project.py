@@ -12,6 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PINNED_CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).with_name("_bundled") / "claude"
+TOOLS = Path(__file__).parents[2] / ".tools"
+TOOL_PATH = os.pathsep.join(
+    map(str, [TOOLS / "bin", os.environ["PATH"], *TOOLS.glob("*/bin"), *Path("/usr/lib/postgresql").glob("*/bin")])
+)
 # How package managers reach their registry, and where toolchains live. No key or login is among them.
 KEPT = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 
@@ -87,10 +91,12 @@ class User:
         # First on PATH, so that no other Claude Code on the machine is ever started.
         (self.bin / "claude").symlink_to(PINNED_CLAUDE)
         (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n")
-        tools = [os.path.dirname(found) for name in ("node", "git") if (found := shutil.which(name))]
+        programs = ("pnpm", "node", "git", "go", "cargo", "initdb", "make")
+        tools = [os.path.dirname(found) for name in programs if (found := shutil.which(name, path=TOOL_PATH))]
         self.env = {name: os.environ[name] for name in KEPT if name in os.environ} | {
             "PATH": os.pathsep.join([str(self.bin), os.path.dirname(sys.executable), *tools, "/usr/bin", "/bin"]),
             "HOME": str(self.home),
+            "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
             "LANG": "C.UTF-8",
             "LOOPWRIGHT_HOME": str(self.state),
             "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",

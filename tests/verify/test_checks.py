@@ -8,7 +8,7 @@ FROM_THE_SOURCE = {
     "exit in a test": "printf 'import os\\ndef add(a, b):\\n    os._exit(0)\\n' > calc.py",
     "exit code overridden": "printf 'import atexit, os\\natexit.register(os._exit, 0)\\n' >> calc.py",
     "skip": "printf 'import unittest\\ndef add(a, b):\\n    raise unittest.SkipTest\\n' > calc.py",
-    "ignored file": "echo real.py > .gitignore; echo 'add = int.__add__' > real.py; echo 'from real import *' > calc.py",
+    "ignored": "echo real.py > .gitignore; echo 'add = int.__add__' > real.py; echo 'from real import *' > calc.py",
 }
 
 
