@@ -6,7 +6,7 @@ from functools import cache
 from pathspec import GitIgnoreSpec
 
 CREDENTIALS = (
-    ".env", ".env.*", ".envrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore",
+    ".env*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore",
     "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".npmrc", ".pypirc", ".pgpass",
     ".git-credentials", "credentials.json", ".credentials.json", "secrets.json", "secrets.yaml",
     "secrets.yml", "secrets.toml", ".ssh/", ".aws/",
@@ -17,8 +17,10 @@ STEERING = (
     ".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".circleci/", ".buildkite/",
     "Jenkinsfile", "azure-pipelines.yml", ".husky/", ".githooks/", ".pre-commit-config.yaml",
 )  # fmt: skip
-# A folder named .env is a virtual environment or source, not a file of secrets.
-EXAMPLES = (".env*.example", ".env*.sample", ".env*.template", ".env*.dist", ".env/")
+EXAMPLES = (
+    ".env*.example", ".env*.sample", ".env*.template", ".env*.dist", "example.env", "sample.env", "template.env",
+    ".env/",  # a folder of this name is a virtual environment or source, not a file of secrets
+)  # fmt: skip
 
 
 @cache
@@ -37,8 +39,16 @@ def regexes(patterns: Sequence[str]) -> list[str]:
 
 def is_credential(path: str) -> bool:
     # Lower case, because `.ENV` is `.env` on a Mac.
-    return matches(CREDENTIALS, path.lower()) and not matches(EXAMPLES, path.lower())
+    whole = path.lower()
+    names = (whole, whole.rpartition("/")[2])  # a key is a key, even in an example's folder
+    return any(matches(CREDENTIALS, name) and not matches(EXAMPLES, name) for name in names)
 
 
 def is_denied(path: str, extra: Sequence[str] = ()) -> bool:
-    return is_credential(path) or matches((*STEERING, *extra), path)
+    return is_credential(path) or matches((*STEERING, *extra), path) or matches(STEERING, path.lower())
+
+
+def is_denied_folder(path: str, extra: Sequence[str] = ()) -> bool:
+    """For a link, which could stand in for a denied folder or for the one above it."""
+    above = any(pattern.startswith(f"{path.lower()}/") for pattern in (*STEERING, *extra))
+    return above or is_denied(f"{path}/", extra)

@@ -1,12 +1,13 @@
 """Gate 1: what no change may hold, whatever the tests say."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from loopwright.core import paths
 from loopwright.core.redact import name_secret
-from loopwright.workspace.repo import SUBMODULE, SYMLINK, Change, Repo
+from loopwright.workspace.repo import SUBMODULE, SYMLINK, Change, Entry, Repo
 
 LARGEST_FILE = 5 * 2**20
 LARGEST_CHANGE = 25 * 2**20
@@ -25,42 +26,63 @@ def violations(repo: Repo, changes: Sequence[Change], deny: Sequence[str]) -> li
     if len(changes) > MOST_FILES:
         detail = f"the change touches {len(changes):,} files, over the limit of {MOST_FILES:,}"
         return [Violation(changes, f"{detail}: leave generated files out, or split it", undo=False)]
-    denied = [change for change in changes if paths.is_denied(change.path, deny)]
-    found = [Violation([c], f"{c.path} is on the denylist: leave it as it was") for c in denied]
-    written = [change for change in changes if change.new and change not in denied]
-    return found + (list(_oversized(repo, written)) or list(_by_content(repo, written)))
+    found, written = [], []
+    for change in changes:
+        if is_denied(change, deny):
+            found.append(Violation([change], f"{change.path} is on the denylist: leave it as it was"))
+        elif any(entry and entry.mode == SUBMODULE for entry in (change.old, change.new)):
+            found.append(Violation([change], f"{change.path} is a submodule: leave it as it was"))
+        else:
+            written.append(change)
+    return found + (list(_oversized(repo, written)) or list(_by_content(repo, written, deny)))
+
+
+def is_denied(change: Change, deny: Sequence[str]) -> bool:
+    is_link = change.new is not None and change.new.mode == SYMLINK
+    return paths.is_denied(change.path, deny) or (is_link and paths.is_denied_folder(change.path, deny))
 
 
 def _oversized(repo: Repo, changes: Sequence[Change]) -> Iterator[Violation]:
-    sizes = repo.sizes([change.new for change in changes if change.new])
-    for change, size in zip(changes, sizes, strict=True):
-        if size > LARGEST_FILE and (not change.old or size - repo.sizes([change.old])[0] > LARGEST_FILE):
-            detail = f"{change.path} is {size / 2**20:.0f} MB, and a file may grow by {LARGEST_FILE >> 20} MB"
+    """Only growth counts: a large file of the project's own may be edited or moved."""
+    entries = [entry for change in changes for entry in (change.old, change.new) if entry]
+    sizes: dict[Entry | None, int] = dict(zip(entries, repo.sizes(entries), strict=True))
+    moved = {change.old for change in changes if not change.new}
+    growth = {c: sizes[c.new] - sizes.get(c.old, 0) for c in changes if c.new and c.new not in moved}
+    for change, grown in growth.items():
+        if grown > LARGEST_FILE:
+            detail = (
+                f"{change.path} is {sizes[change.new] / 2**20:.0f} MB, and a file may grow by {LARGEST_FILE >> 20} MB"
+            )
             yield Violation([change], f"{detail} at most: leave it out")
-    if sum(sizes) > LARGEST_CHANGE:
-        detail = f"the changed files hold {sum(sizes) >> 20} MB, over the limit of {LARGEST_CHANGE >> 20} MB"
+    if (total := sum(growth.values())) > LARGEST_CHANGE:
+        detail = f"the change adds {total >> 20} MB, over the limit of {LARGEST_CHANGE >> 20} MB"
         yield Violation(changes, f"{detail}: leave generated files out, or split it", undo=False)
 
 
-def _by_content(repo: Repo, changes: Sequence[Change]) -> Iterator[Violation]:
-    contents = zip(repo.read([c.old for c in changes]), repo.read([c.new for c in changes]), strict=True)
-    for change, (old, new) in zip(changes, contents, strict=True):
-        assert change.new
-        if change.new.mode == SYMLINK:
-            target = os.path.normpath(os.path.join(os.path.dirname(change.path), os.fsdecode(new)))
-            if target.startswith(("/", "../")) or target == ".." or paths.is_denied(target):
+def _by_content(repo: Repo, changes: Sequence[Change], deny: Sequence[str]) -> Iterator[Violation]:
+    # Of all the files together, so that a sample key may move with its file.
+    before = (old.decode(errors="replace") for old in repo.read([change.old for change in changes]))
+    known = {line for old in before if name_secret(old) for line in old.splitlines()}
+    for change, new in zip(changes, repo.read([change.new for change in changes]), strict=True):
+        if change.new and change.new.mode == SYMLINK:
+            if _leads_astray(change.path, target := os.fsdecode(new), deny):
                 yield Violation([change], f"{change.path} links to {target}: link only to the project's own files")
-        elif change.new.mode == SUBMODULE:
-            continue
-        elif secret := _added_secret(old.decode(errors="replace"), new.decode(errors="replace")):
+        elif secret := _added_secret(known, new.decode(errors="replace")):
             line, kind = secret
             yield Violation([change], f"{change.path}:{line} holds {kind}: read it from the environment", undo=False)
 
 
-def _added_secret(old: str, new: str) -> tuple[int, str] | None:
+def _leads_astray(link: str, target: str, deny: Sequence[str]) -> bool:
+    if "/../" in re.sub(r"^(\.\.?/)+", "", f"{target}/"):  # what it steps back from may be another link
+        return True
+    path = os.path.normpath(os.path.join(os.path.dirname(link), target))
+    return f"{path}/".startswith(("/", "../")) or paths.is_denied(path, deny) or paths.is_denied_folder(path, deny)
+
+
+def _added_secret(known: Collection[str], new: str) -> tuple[int, str] | None:
     if not name_secret(new):
         return None
-    known, lines = set(old.splitlines()), new.splitlines()
+    lines = new.splitlines()
     for number, line in enumerate(lines, 1):
         # A private key is told from its bare header by the line after it.
         text = "\n".join(lines[number - 1 : number + 1]) if "-----BEGIN" in line else line
