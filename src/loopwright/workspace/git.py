@@ -12,7 +12,7 @@ DEADLINE = 600
 SETTINGS = (
     "core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.untrackedCache=false",
     "core.quotePath=false", "core.safecrlf=false", "core.ignoreStat=false", "index.sparse=false",
-    "submodule.recurse=false", "color.ui=false", "gc.auto=0",
+    "core.sparseCheckout=false", "submodule.recurse=false", "color.ui=false", "gc.auto=0",
 )  # fmt: skip
 # These choose the user's own configuration, not a repository.
 INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES")
@@ -48,7 +48,7 @@ class Git:
 
     def _run(self, args: tuple[str, ...], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
         env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in INHERITED}
-        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_MESSAGES": "C", **self.env}
+        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **self.env}
         settings = [word for setting in (*SETTINGS, *self.settings) for word in ("-c", setting)]
         try:
             return subprocess.run(

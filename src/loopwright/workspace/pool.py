@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -10,10 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.core.errors import LoopwrightError
+from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.home import state_home
 from loopwright.core.locks import try_lock
 from loopwright.process import census
 from loopwright.workspace import services
+from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import Repo
 from loopwright.workspace.worktree import Worktree
 
@@ -54,18 +55,26 @@ class Slot:
             return
         wanted = json.loads(promise.read_text())
         worktree = self.worktree(purpose)
-        if worktree.path.is_dir() and worktree.admin.is_dir():
+        if worktree.admin.is_dir():
             commit = self.repo.commit(worktree.snapshot(), wanted["parent"], "Work as the agent left it")
             self.repo.keep(wanted["ref"], commit)
         promise.unlink()
 
-    def recover(self) -> None:
-        """End what a crashed run left running, then save what it left unsaved."""
+    def recover(self, needed: str = "") -> bool:
+        """End what a crashed run left running, then save what it left unsaved.
+
+        Work that cannot be saved stays where it is, and is an error only for the run whose ref is `needed`.
+        """
         for file in self.census.glob("*.json"):
             census.reap(file)
         for promise in self.folder.glob("*.unsaved"):
-            self.save(promise.stem)
+            try:
+                self.save(promise.stem)
+            except GitError as error:
+                if json.loads(promise.read_text())["ref"] == needed:
+                    raise GitError(str(error), f"The work is still in {self.worktree(promise.stem).path}.") from None
         services.settle_debt(self)
+        return not any(self.folder.glob("*.unsaved"))
 
 
 @contextmanager
@@ -73,30 +82,29 @@ def take_slot(repo: Repo) -> Iterator[Slot]:
     for number in itertools.count():
         slot = Slot(repo, number)
         with try_lock(slot.lock) as won:
-            if won:
+            if won and slot.recover():
                 slot.folder.mkdir(exist_ok=True)
-                slot.recover()
                 yield slot
                 return
 
 
-def recover_idle_slots(repo: Repo) -> None:
+def recover_idle_slots(repo: Repo, needed: str = "") -> None:
     for lock in repo.state.glob("*.lock"):
         if lock.stem.isdigit():
             with try_lock(lock) as won:
                 if won:
-                    Slot(repo, int(lock.stem)).recover()
+                    Slot(repo, int(lock.stem)).recover(needed)
 
 
 def rescue(repo: Repo, ref: str) -> None:
     """Return once the work that a crashed run owed this ref is saved, here or by the slot's next holder."""
     deadline = time.monotonic() + RESCUE_WAIT
-    recover_idle_slots(repo)
+    recover_idle_slots(repo, ref)
     while _is_unsaved(repo, ref):
         if time.monotonic() > deadline:
             raise LoopwrightError(f"Another process is still saving {ref}.", "Try again.")
         time.sleep(0.05)
-        recover_idle_slots(repo)
+        recover_idle_slots(repo, ref)
 
 
 def _is_unsaved(repo: Repo, ref: str) -> bool:
@@ -109,11 +117,19 @@ def _is_unsaved(repo: Repo, ref: str) -> bool:
     return False
 
 
+def require_state_outside(repo: Repo) -> None:
+    if state_home().is_relative_to(repo.root):
+        raise UsageError(
+            f"Loopwright's state folder {state_home()} lies inside this checkout.",
+            f"Set LOOPWRIGHT_HOME to a folder outside {repo.root}.",
+        )
+
+
 def require_space(repo: Repo) -> None:
-    repo.state.mkdir(parents=True, exist_ok=True)
-    for folder in (repo.state, repo.common_dir):
+    state_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in (state_home(), repo.common_dir):
         if (free := shutil.disk_usage(folder).free) < LEAST_FREE_BYTES:
             raise LoopwrightError(
-                f"The disk that holds {os.path.dirname(folder)} is full ({free // 2**20} MB free).",
+                f"The disk that holds {folder} is full ({free // 2**20} MB free).",
                 "Free some space, or set LOOPWRIGHT_HOME to a folder on another disk.",
             )

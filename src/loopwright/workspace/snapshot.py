@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loopwright.core.errors import UsageError
 from loopwright.workspace.git import Git, nul_joined
-from loopwright.workspace.repo import Repo
+from loopwright.workspace.repo import SUBMODULE, Repo
 
 # Never work, even in a project whose .gitignore forgets them. No trailing slash: a link must match too.
 LITTER = (
@@ -19,6 +19,7 @@ GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
 UNFINISHED = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
     "rebase-apply": "rebase",
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
@@ -28,14 +29,23 @@ UNFINISHED = {
 def stage_all(git: Git, leave_out: Callable[[str], bool] = lambda _: False) -> str:
     """Bring git's index up to date with the files, and return its tree."""
     untracked = git.names("ls-files", "-z", "-o", "--exclude-standard", *(f"-x{name}" for name in LITTER))
-    marks = [os.path.split(path) for path in untracked if path.endswith(GENERATED_FOLDER_MARKS)]
+    marks = [os.path.split(path) for path in untracked if os.path.basename(path) in GENERATED_FOLDER_MARKS]
     generated = tuple(f"{folder}/" for folder, _ in marks if folder)
     # A name that ends in a slash is another repository.
     new = [path for path in untracked if not path.startswith(generated) and not path.endswith("/")]
-    changed = git.names("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
-    if paths := [path for path in changed + new if not leave_out(path)]:
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
+    words = git.names("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
+    changed = dict(zip(words[1::2], words[::2], strict=True))
+    # By force, since git refuses to look at a path below a link, or at a pipe.
+    gone = {path for path, status in changed.items() if status == "D" or _is_special(git.cwd / path)}
+    present = [path for path in (*changed, *new) if path not in gone]
+    for flags, chosen in ((["--force-remove"], gone), (["--add", "--remove", "--replace"], present)):
+        if paths := [path for path in chosen if not leave_out(path)]:
+            git("update-index", *flags, "-z", "--stdin", stdin=nul_joined(paths))
     return git("write-tree")
+
+
+def _is_special(path: Path) -> bool:
+    return not (os.path.islink(path) or os.path.isfile(path) or os.path.isdir(path)) and os.path.lexists(path)
 
 
 def require_settled(repo: Repo) -> str:
@@ -43,7 +53,7 @@ def require_settled(repo: Repo) -> str:
     for marker, operation in UNFINISHED.items():
         if (repo.git_dir / marker).exists():
             raise UsageError(
-                f"A {operation} is in progress in this checkout.",
+                f"A `git {operation}` is in progress in this checkout.",
                 f"Finish it with `git {operation} --continue`, or drop it with `git {operation} --abort`.",
             )
     head = repo.resolve("HEAD")
@@ -61,9 +71,10 @@ def checkout_index(repo: Repo) -> Iterator[Git]:
         flagged = [line for line in git.names("ls-files", "-z", "-v") if line[0] != "H"]
         if any(line[0] in "Mm" for line in flagged):
             raise UsageError("This checkout has unresolved conflicts.", "Resolve those that `git status` lists.")
-        if present := [line[2:] for line in flagged if os.path.lexists(Path(repo.root, line[2:]))]:
+        # A file that a sparse checkout leaves out was not deleted.
+        if hidden := [line[2:] for line in flagged if line[0] == "h" or os.path.lexists(repo.root / line[2:])]:
             for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
-                git("update-index", flag, "-z", "--stdin", stdin=nul_joined(present))
+                git("update-index", flag, "-z", "--stdin", stdin=nul_joined(hidden))
         yield git
 
 
@@ -72,6 +83,13 @@ def checkout_tree(repo: Repo, head: str, leave_out: Callable[[str], bool]) -> st
     with checkout_index(repo) as git:
         tree = stage_all(git, leave_out)
     return repo.edited(tree, {c.path: c.old for c in repo.changes(head, tree) if leave_out(c.path)})
+
+
+def edited_submodules(repo: Repo, base: str) -> list[str]:
+    """Those with edits that no snapshot can hold, since a tree records only a submodule's commit."""
+    listed = (path for path, entry in repo.files(base).items() if entry.mode == SUBMODULE)
+    checked_out = (path for path in listed if (repo.root / path / ".git").exists())
+    return [path for path in checked_out if Git(repo.root / path)("status", "--porcelain", "-uno")]
 
 
 @contextmanager

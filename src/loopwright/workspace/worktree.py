@@ -10,7 +10,9 @@ import hashlib
 import os
 import re
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,20 +21,28 @@ from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.repo import SUBMODULE, Repo
 from loopwright.workspace.snapshot import stage_all
 
-NO_CONVERSION = b"* !text !eol !crlf !filter !ident !working-tree-encoding\n"
+# `binary` is a macro, which an agent could otherwise define anew.
+NO_CONVERSION = b"[attr]binary -diff -merge -text\n* !text !eol !crlf !filter !ident !working-tree-encoding\n"
+SETTINGS = ("core.bare=false", "core.trustCtime=true", "core.checkStat=default")
 
 
 class Worktree:
     def __init__(self, repo: Repo, path: Path, admin: Path) -> None:
         self.repo, self.path, self.admin = repo, path, admin
-        self.git = Git(path, settings=("core.bare=false", "core.sparseCheckout=false")).using(
+        self.git = Git(path, settings=SETTINGS).using(
             GIT_DIR=admin, GIT_WORK_TREE=path, GIT_OBJECT_DIRECTORY=repo.common_dir / "objects"
         )
 
+    @property
+    def exists(self) -> bool:
+        """Not if it was deleted, or swapped for a link to someone else's folder."""
+        return self.path.is_dir() and not self.path.is_symlink() and self.admin.is_dir()
+
     def reset(self, tree: str, base: str, keep: Sequence[str] = ()) -> None:
         """Hold exactly `tree`, with nothing left over but the folders in `keep`."""
-        if not self.path.is_dir():
+        if not self.exists:
             files.remove(self.admin)
+            files.remove(self.path)
             self.path.mkdir(parents=True)
         self._prepare_admin(base)
         try:
@@ -45,6 +55,8 @@ class Worktree:
         self._lend_git(base)
 
     def snapshot(self) -> str:
+        if not self.exists:  # nothing is left but what it was last known to hold
+            return replace(self.git, cwd=self.admin).using(GIT_WORK_TREE=self.admin)("write-tree")
         (self.admin / "index.lock").unlink(missing_ok=True)
         try:
             return stage_all(self.git)
@@ -87,7 +99,7 @@ class Worktree:
         rules = []
         for path, content in zip(paths, self.repo.read([found[path] for path in paths]), strict=True):
             folder = os.fsencode(path.removesuffix(".gitattributes").replace(" ", "[[:space:]]"))
-            for line in map(bytes.strip, content.splitlines()):
+            for line in map(bytes.strip, content.removeprefix(BOM_UTF8).splitlines()):
                 if not folder:
                     rules.append(line)
                 elif line and not line.startswith((b"#", b"[attr]", b'"')):
