@@ -37,7 +37,10 @@ def diff(found: Run, attempt: int | None = None, stat: bool = False) -> str:
     tree = found.tree
     if attempt is not None:
         if not 1 <= attempt <= found.attempts:
-            raise UsageError(f"Run {found.id} has no attempt {attempt}; it made {found.attempts}.")
+            raise UsageError(
+                f"Run {found.id} has no attempt {attempt}; it made {found.attempts}.",
+                f"See `loopwright show {found.id}`.",
+            )
         tree = attempts(found)[attempt - 1].tree
     options = ("--stat", "-M") if stat else ("-p", "-M")
     return redact(repo_of(found).diff(found.base, tree, *options).decode(errors="surrogateescape")) if tree else ""
@@ -59,7 +62,13 @@ def events(run_id: str, follow: bool = False) -> Iterator[Event]:
 def repo_of(found: Run) -> Repo:
     if not Path(found.repo).is_dir():
         raise UsageError(f"The checkout of run {found.id} is no longer at {found.repo}.", "Move it back.")
-    return Repo(Path(found.repo))
+    repo = Repo(Path(found.repo))
+    if not repo.resolve(f"{found.base}^{{commit}}"):
+        raise UsageError(
+            f"The repository at {found.repo} no longer holds the work of run {found.id}.",
+            "Start again with `loopwright fix`.",
+        )
+    return repo
 
 
 def _as_it_stands(journal: Journal, found: Run) -> Run:

@@ -1,13 +1,13 @@
 """Start, resume, stop and apply runs."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from loopwright.api import reading
 from loopwright.core import settings
-from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
 from loopwright.deliver.apply import apply as write_into
@@ -16,16 +16,26 @@ from loopwright.engine.advance import drive
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
-from loopwright.workspace import pool
+from loopwright.verify import policy
+from loopwright.workspace import pool, snapshot
 from loopwright.workspace.repo import Repo
 
 STOP_WAIT = 120
 
 
+@dataclass(frozen=True)
+class Applied:
+    written: list[str]
+    left_out: list[str]
+    """Denied paths, which only unverified work can hold."""
+
+
 def fix(folder: Path, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
     """Turn the checks green. `given` holds the keys of `.loops/defaults.yaml`, and overrides that file."""
     repo = Repo(folder)
+    pool.require_state_outside(repo)
     loop = settings.load_loop(repo.root, given)
+    pool.require_space(repo)  # before the journal, which could only call it an I/O error
     journal = Journal()
     run, loop = start.start_fix(journal, repo, folder, loop)
     with ownership.claim(run.id):
@@ -74,20 +84,30 @@ def stop(run_ids: list[str]) -> list[Run]:
     return [reading.run(run.id) for run in runs]
 
 
-def apply(run: Run, unverified: bool = False) -> list[str]:
-    """Write the run's change into its checkout, and return the paths that changed."""
+def apply(run: Run, unverified: bool = False) -> Applied:
+    """Write the run's change into its checkout."""
     if not run.tree:
-        raise UsageError(f"Run {run.id} has no change to apply.")
+        raise UsageError(f"Run {run.id} has no change to apply.", f"See why with `loopwright show {run.id}`.")
     if run.outcome != Outcome.VERIFIED and not unverified:
         raise UsageError(
             f"Run {run.id} is {run.outcome or 'running'}, not verified.",
             f"Read `loopwright diff {run.id}`; to take it all the same, add --unverified.",
         )
-    return write_into(reading.repo_of(run), run.base, run.tree)
+    repo, deny = reading.repo_of(run), Journal().get(run.id, "loop", Loop)[0].deny
+    pool.require_space(repo)
+    denied = {change.path: change.old for change in repo.changes(run.base, run.tree) if policy.is_denied(change, deny)}
+    try:
+        return Applied(write_into(repo, run.base, repo.edited(run.tree, denied)), list(denied))
+    except ConflictError as conflict:
+        by_hand = f"Commit your edits and `git merge {run.branch}`" if run.branch else "Undo those edits"
+        remedy = conflict.remedy or f"{by_hand}, or start again with `loopwright fix`."
+        raise ConflictError(conflict.message, remedy) from None
 
 
 def _work(journal: Journal, repo: Repo, run: Run, watcher: Watcher | None) -> Run:
     session = Session(journal, repo, run, watcher or Watcher())
     for line in start.plan(session.loop, run, repo):
         session.say("plan", line)
+    for path in snapshot.edited_submodules(repo, run.base):
+        session.say("plan", f"warning  uncommitted edits inside the submodule {path} are left out: commit them there")
     return drive(session)

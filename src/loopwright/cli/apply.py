@@ -17,9 +17,13 @@ def apply(run_id: str, unverified: bool, as_json: bool) -> None:
     from loopwright.core.text import plain, some
 
     run = reading.run(run_id)
-    written = working.apply(run, unverified)
+    done = working.apply(run, unverified)
+    if done.left_out:
+        click.echo(plain(f"Left out, as on the denylist: {some(done.left_out, 20)}"), err=True)
     if as_json:
-        views.print_json(views.run_json(run) | {"applied": written})
+        views.print_json(views.run_json(run) | {"applied": done.written, "left_out": done.left_out, "next": "git diff"})
         return
-    click.echo(plain(f"Changed in {run.repo}: {some(written, 20)}") if written else "It is applied already.")
+    click.echo(
+        plain(f"Changed in {run.repo}: {some(done.written, 20)}") if done.written else "Nothing is left to apply."
+    )
     views.print_next("git diff")

@@ -22,15 +22,23 @@ def fix(then_apply: bool, as_json: bool, **flags: Any) -> None:
     from loopwright.api import working
     from loopwright.cli import progress, views
     from loopwright.core.errors import LoopwrightError
+    from loopwright.core.text import plain, some
 
     with progress.watching() as watcher:
         run = working.fix(Path.cwd(), options.given(flags), watcher)
-    then, code = None, 0
-    if then_apply and run.branch:
-        try:
-            click.echo(f"Applied to your checkout: {len(working.apply(run))} changed.", err=True)
-            then = "git diff"
-        except LoopwrightError as error:
-            click.echo(str(error), err=True)
-            code = 1
-    sys.exit(views.report([run], as_json, then=then) or code)
+    if not (then_apply and run.branch):
+        sys.exit(views.report([run], as_json))
+    try:
+        written = working.apply(run).written
+        said, then, code = f"Applied to your checkout: {some(written, 20)}", "git diff", 0
+    except LoopwrightError as error:
+        written, said, then, code = None, str(error), f"loopwright diff {run.id}", 1
+    if as_json:
+        views.print_json(views.run_json(run) | {"applied": written, "next": then})
+    else:
+        click.echo()
+        views.print_run(run)
+    click.echo(plain(said), err=True)
+    if not as_json:
+        views.print_next(then)
+    sys.exit(code)

@@ -1,12 +1,13 @@
 """Write a run's change into the checkout, uncommitted, leaving the index and later edits as they are."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from loopwright.core.errors import ConflictError
 from loopwright.core.text import some
-from loopwright.workspace.git import GitError
-from loopwright.workspace.repo import Repo
+from loopwright.workspace.git import GitError, nul_joined
+from loopwright.workspace.repo import Entry, Repo
 from loopwright.workspace.snapshot import checkout_index, require_settled, stage_all
 
 
@@ -18,9 +19,14 @@ def apply(repo: Repo, base: str, tree: str) -> list[str]:
         current = stage_all(git, leave_out=lambda path: path not in touched)
         merged = merge(repo, base, current, tree)
         writes = repo.changes(current, merged)
-        replaced = {change.path for change in writes if change.old}
+        # Not one that merely lost its place to a folder or file of the same name.
+        replaced = {change.path for change in writes if change.old} & touched
         if blocked := [c.path for c in writes if not c.old and _in_the_way(repo.root, c.path, replaced)]:
             raise ConflictError(f"Nothing was applied: a file of yours is in the way of {some(blocked)}.", "Move it.")
+        if locked := [change.path for change in writes if not _is_writable(repo.root / change.path)]:
+            raise ConflictError(f"Nothing was applied: you may not write {some(locked)}.", "Check its folder's owner.")
+        if outside_sparse := [c.path for c in writes if c.old and not os.path.lexists(repo.root / c.path)]:
+            git("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=nul_joined(outside_sparse))
         git.optional("update-index", "-q", "--refresh")
         git("read-tree", "-m", "-u", current, merged)
     return [change.path for change in writes]
@@ -31,27 +37,34 @@ def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
     mine = {change.path: change.new for change in repo.changes(base, ours)}
     wanted = [c for c in repo.changes(base, theirs) if c.path not in mine or mine[c.path] != c.new]
     contested = {change.path: change.new for change in wanted if change.path in mine}
-    merged = repo.edited(ours, {change.path: change.new for change in wanted if change.path not in mine})
-    if not contested:
-        return merged
+    # These go first, before an agent's .gitattributes is there to say how files merge.
+    merged = _merge_lines(repo, base, ours, contested) if contested else ours
+    return repo.edited(merged, {change.path: change.new for change in wanted if change.path not in mine})
+
+
+def _merge_lines(repo: Repo, base: str, ours: str, contested: Mapping[str, Entry | None]) -> str:
     patch = repo.diff(base, repo.edited(base, contested), "-p", "--binary", "--full-index")
     with repo.private_index() as git:
-        git("read-tree", merged)
+        git("read-tree", ours)
         try:
             git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
         except GitError:
             unmerged = sorted({line.split("\t", 1)[1] for line in git.names("ls-files", "-z", "--unmerged")})
             raise ConflictError(
-                f"Nothing was applied: the change conflicts with later edits to {some(unmerged or list(contested))}.",
-                "Commit your edits and merge the run's branch, or start again with `loopwright fix`.",
+                f"Nothing was applied: the change conflicts with later edits to {some(unmerged or list(contested))}."
             ) from None
         return git("write-tree")
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(next(folder for folder in path.parents if folder.is_dir()), os.W_OK)
 
 
 def _in_the_way(root: Path, path: str, replaced: set[str]) -> bool:
     """git would overwrite an ignored file without a word."""
     target = root / path
     if target.is_dir() and not target.is_symlink():
-        return any(str(p.relative_to(root)) not in replaced for p in target.rglob("*") if not p.is_dir())
+        inside = (p for p in target.rglob("*") if p.is_symlink() or not p.is_dir())
+        return any(str(p.relative_to(root)) not in replaced for p in inside)
     parents = (parent for parent in Path(path).parents if str(parent) not in replaced)
     return os.path.lexists(target) or any((root / p).is_file() or (root / p).is_symlink() for p in parents)
