@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from loopwright.core.errors import LoopwrightError
+from loopwright.core.errors import LoopwrightError, UsageError
 
 COMMANDS = ("demo", "fix", "status", "show", "diff", "logs", "apply", "resume", "stop")
 
@@ -25,14 +25,16 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one error boundary."""
+        problem: LoopwrightError
         wants_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except click.UsageError as error:
+            problem = UsageError(error.format_message(), f"See `{(error.ctx or ctx).command_path} --help`.")
         except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-            problem = LoopwrightError(f"{error}.", "Free some disk space." if full else "")
+            problem = _explained(error)
         except LoopwrightError as error:
             problem = error
         from loopwright.core.text import plain
@@ -41,6 +43,20 @@ class Commands(click.Group):
         if wants_json:
             click.echo(json.dumps({"outcome": "error", "reason": plain(str(problem))}))
         raise SystemExit(problem.exit_code)
+
+
+def _explained(error: OSError) -> LoopwrightError:
+    from pathlib import Path
+
+    from loopwright.core.home import state_home
+
+    cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return LoopwrightError(cause, "Free some disk space.")
+    path, home = Path(str(error.filename)), state_home()
+    if path.is_relative_to(home) or home.is_relative_to(path):
+        return LoopwrightError(cause, "Set LOOPWRIGHT_HOME to a folder in which you may write.")
+    return LoopwrightError(cause)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

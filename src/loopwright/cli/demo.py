@@ -18,8 +18,8 @@ def demo(as_json: bool, **flags: tuple[str, ...]) -> None:
     from loopwright.demo import generate
 
     root, settings = generate()
-    click.echo("The agent in this demo is scripted, not a model. The engine and its gates are real.", err=True)
-    click.echo(f"A repository with one failing test is at {root}\n", err=True)
+    click.echo("This demo's agent is scripted, not a model. The engine and its gates are real.", err=True)
+    click.echo(f"A repository with one failing test is at\n{root}\n", err=True)
     with progress.watching() as watcher:
         run = working.fix(root, settings | options.given(flags), watcher)
     sys.exit(views.report([run], as_json, then=f"loopwright show {run.id}" if run.branch else None))

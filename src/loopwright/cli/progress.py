@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from loopwright.cli.views import wrapped
 from loopwright.core.records import Event
 from loopwright.core.text import dollars, duration, one_line
 from loopwright.engine.watcher import Watcher
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+SPINNER = "|/-\\"
 
 
 class Progress(Watcher):
@@ -37,7 +39,7 @@ class Progress(Watcher):
         text = one_line(event.text, 160 if event.kind == "tool" else 600)
         line = {"plan": event.text, "phase": f"[{self._meter()}] {text}"}.get(event.kind, f"  {text}")
         with suppress(OSError):  # the terminal has closed, and the run must still save its work
-            print(line, file=sys.stderr)
+            print(wrapped(line, 9 if event.kind == "plan" else 4, sys.stderr), file=sys.stderr)
 
     def _meter(self) -> str:
         return f"{duration(time.monotonic() - self.began)}, {dollars(self.usd)}"
@@ -45,7 +47,8 @@ class Progress(Watcher):
     def __rich__(self) -> "Text":
         from rich.text import Text
 
-        parts = (self._meter(), "cyan"), "  ", "Stopping" if self.stop.is_set() else self.phase, "  "
+        spinner = SPINNER[int(time.monotonic() * 4) % len(SPINNER)]
+        parts = (f"{spinner} {self._meter()}", "cyan"), "  ", "Stopping" if self.stop.is_set() else self.phase, "  "
         return Text.assemble(*parts, (self.action, "dim"), no_wrap=True, overflow="ellipsis")
 
 

@@ -1,9 +1,12 @@
 """Runs as text and as JSON."""
 
 import json
+import os
+import sys
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -49,10 +52,24 @@ def cost(run: Run) -> str:
     return dollars(run.cost_usd)
 
 
+def columns(stream: TextIO) -> int:
+    """A pipe or a file has no edge."""
+    return max(os.get_terminal_size(stream.fileno()).columns or 80, 60) if stream.isatty() else sys.maxsize
+
+
+def wrapped(text: str, indent: int, stream: TextIO, used: int = 0) -> str:
+    """Break between words, and indent the further lines. The first has `used` columns taken already."""
+    wrapper = textwrap.TextWrapper(
+        columns(stream), " " * used, " " * indent, break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.fill(text)[used:]
+
+
 def print_gates(gates: Sequence[Gate]) -> None:
     for gate in gates:
         mark, colour = MARKS.get(gate.result, ("--", "bright_black"))
-        click.echo(f"  {click.style(mark, fg=colour)} {gate.gate:<8} {one_line(gate.detail, 1200)}")
+        detail = wrapped(one_line(gate.detail, 1200), 14, sys.stdout, used=14)
+        click.echo(f"  {click.style(mark, fg=colour)} {gate.gate:<8} {detail}")
 
 
 def print_run(run: Run) -> None:
@@ -69,10 +86,11 @@ def print_next(command: str, err: bool = False) -> None:
 
 
 def print_table(runs: Sequence[Run], now: float) -> None:
+    room = min(70, columns(sys.stdout) - 44)
     for run in runs:
         age = now - run.created
         ago = next((f"{age // n:.0f}{unit}" for n, unit in ((86400, "d"), (3600, "h"), (60, "m")) if age >= n), "<1m")
-        click.echo(f"{run.id}  {state(run, 14)}  {ago:>4} ago  {cost(run):>9}  {one_line(run.title, 70)}")
+        click.echo(f"{run.id}  {state(run, 14)}  {ago:>4} ago  {cost(run):>9}  {one_line(run.title, room)}")
 
 
 def report(runs: Sequence[Run], as_json: bool, listed: bool = False, then: str | None = None) -> int:

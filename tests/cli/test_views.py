@@ -1,0 +1,46 @@
+import os
+import pty
+import subprocess
+import sys
+import termios
+from contextlib import suppress
+
+from support.project import FIX_PYTHON
+
+from loopwright.core.text import plain
+
+
+def in_terminal(project, *args):
+    """Each line that was drawn on a terminal of 80 columns."""
+    screen, device = pty.openpty()
+    termios.tcsetwinsize(device, (24, 80))
+    command, env = [sys.executable, "-P", "-m", "loopwright", *args], project.user.env | {"TERM": "xterm"}
+    drawn = b""
+    with subprocess.Popen(command, cwd=project.path, env=env, stdin=device, stdout=device, stderr=device):
+        os.close(device)
+        with suppress(OSError):  # how Linux says that the other side has closed
+            while chunk := os.read(screen, 4096):
+                drawn += chunk
+    os.close(screen)
+    return [plain(line) for line in drawn.decode().splitlines()]
+
+
+def test_progress_and_views_fit_the_terminal(project):
+    check = "python -m pytest --quiet --strict-markers tests"
+
+    lines = in_terminal(project, "fix", "--maker", f"cmd:{FIX_PYTHON}", "--check", check)
+    lines += in_terminal(project, "status")
+
+    assert max(map(len, lines)) <= 80
+    assert any(line.startswith(("| ", "/ ", "- ", "\\ ")) and "$0.00" in line for line in lines)
+    assert sum(line.startswith("Next: loopwright ") for line in lines) == 2
+
+
+def test_each_view_ends_with_the_next_command_and_the_diff_is_a_patch(project):
+    run = project.fix(FIX_PYTHON)["run"]
+
+    for view in (["status"], ["show", run], ["logs", run]):
+        assert project.run(*view).out.splitlines()[-1].startswith("Next: loopwright ")
+    (project.user.spy / "patch").write_text(project.run("diff", run).out)
+    project.git("apply", project.user.spy / "patch")
+    assert "a + b" in (project.path / "calc.py").read_text()
