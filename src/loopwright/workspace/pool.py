@@ -71,7 +71,7 @@ class Slot:
             try:
                 self.save(promise.stem)
             except GitError as error:
-                if json.loads(promise.read_text())["ref"] == needed:
+                if _is_owed(self.repo, promise, needed):
                     raise GitError(str(error), f"The work is still in {self.worktree(promise.stem).path}.") from None
         services.settle_debt(self)
         return not any(self.folder.glob("*.unsaved"))
@@ -100,21 +100,20 @@ def rescue(repo: Repo, ref: str) -> None:
     """Return once the work that a crashed run owed this ref is saved, here or by the slot's next holder."""
     deadline = time.monotonic() + RESCUE_WAIT
     recover_idle_slots(repo, ref)
-    while _is_unsaved(repo, ref):
+    while any(_is_owed(repo, promise, ref) for promise in repo.state.glob("*/*.unsaved")):
         if time.monotonic() > deadline:
             raise LoopwrightError(f"Another process is still saving {ref}.", "Try again.")
         time.sleep(0.05)
         recover_idle_slots(repo, ref)
 
 
-def _is_unsaved(repo: Repo, ref: str) -> bool:
-    for promise in repo.state.glob("*/*.unsaved"):
-        try:
-            if json.loads(promise.read_text())["ref"] == ref:
-                return True
-        except FileNotFoundError:
-            continue
-    return False
+def _is_owed(repo: Repo, promise: Path, ref: str) -> bool:
+    """Not to a run whose history is gone, as after a fresh clone in the same place."""
+    try:
+        wanted = json.loads(promise.read_text())
+    except FileNotFoundError:
+        return False
+    return bool(wanted["ref"] == ref and repo.resolve(wanted["parent"] + "^{commit}"))
 
 
 def require_state_outside(repo: Repo) -> None:

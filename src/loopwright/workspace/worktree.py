@@ -23,7 +23,7 @@ from loopwright.workspace.snapshot import stage_all
 
 # `binary` is a macro, which an agent could otherwise define anew.
 NO_CONVERSION = b"[attr]binary -diff -merge -text\n* !text !eol !crlf !filter !ident !working-tree-encoding\n"
-SETTINGS = ("core.bare=false", "core.trustCtime=true", "core.checkStat=default")
+SETTINGS = ("core.bare=false", "core.trustCtime=true", "core.checkStat=default", "checkout.workers=0")
 
 
 class Worktree:
