@@ -85,6 +85,8 @@ class Check:
     """How it was detected. Empty for a check that the user named."""
     lint: bool = False
     """It reads the code and runs no tests."""
+    junit: str = ""
+    """A JUnit XML file that it writes, for a runner that gives no report otherwise."""
 
     def __str__(self) -> str:
         return f"`{self.command}`" + (f" in {self.folder}/" if self.folder else "")

@@ -1,7 +1,8 @@
 """Run one check in the gate's worktree."""
 
 import re
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,7 @@ class Result:
     """None if it had to be ended."""
     log: str
     report: Report | None
+    seconds: float = 0.0
 
     @property
     def output(self) -> Output:
@@ -44,9 +46,11 @@ class Result:
             return sum(1 for line in log if FINDING.match(line))
 
 
-def run_check(bench: Bench, check: Check, folder: Path, variables: Mapping[str, str] | None = None) -> Result:
+def run_check(
+    bench: Bench, check: Check, folder: Path, variables: Mapping[str, str] | None = None, only: Sequence[str] = ()
+) -> Result:
     output = Output(folder)
-    probe = Probe(bench.folder / "reports", bench.path, output.log)
+    probe = Probe(bench.folder / "reports", bench.path, output.log, bench.path / check.folder, only)
     files.remove(probe.reports)
     probe.reports.mkdir()
     env = bench.variables(check.folder) | dict(variables or {})
@@ -55,7 +59,9 @@ def run_check(bench: Bench, check: Check, folder: Path, variables: Mapping[str, 
     # With paths from the top of the repository, the log fits the maker's copy too.
     command = Launch(shell(bench.rehome_command(check.command)), env, write=[probe.reports], erase=f"{bench.path}/")
     with _turn(bench):
+        began = time.monotonic()
         ended = bench.run(command, output, folder=check.folder, idle=bench.site.loop.limits.idle)
+        seconds = time.monotonic() - began
     report = Report()
     reported = [runner.read(probe, report) for runner in RUNNERS]
     files.remove(probe.reports)  # they were never redacted
@@ -65,6 +71,7 @@ def run_check(bench: Bench, check: Check, folder: Path, variables: Mapping[str, 
         ended.code if ended.why == "exited" else None,
         str(output.log),
         report if any(reported) else None,
+        seconds,
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -43,6 +43,9 @@ class Probe:
     """An empty folder that the check may write to."""
     worktree: Path
     log: Path
+    cwd: Path
+    only: Sequence[str] = ()
+    """The ids of the tests to run. A runner that cannot choose so finely runs more."""
 
     def test_id(self, file: str, name: str) -> str:
         path = os.path.relpath(file, self.worktree)
