@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, TypedDict
 
+TRIES = 20
 DEVICES = ("/dev/null", "/dev/zero", "/dev/shm", "/dev/ptmx", "/dev/pts")
 MORE_CREDENTIALS = (
     "~/.config/gh", "~/.config/hub", "~/.config/glab-cli", "~/.config/git/credentials", "~/.pypirc",
@@ -52,6 +53,16 @@ def credential_stores() -> list[str]:
 
 def apply(rules: Rules) -> None:
     """Confine this process and all that it starts. There is no way back."""
+    for tries_left in reversed(range(TRIES)):
+        try:
+            _apply(rules)
+            return
+        except RuntimeError:  # an entry of a busy folder such as /tmp went between its listing and its rule
+            if not tries_left:
+                raise
+
+
+def _apply(rules: Rules) -> None:
     nono = _nono()
     capabilities = nono.CapabilitySet()
     hidden = {os.path.realpath(path) for path in rules["hide"] if os.path.exists(path)}
