@@ -47,9 +47,11 @@ def test_a_slot_that_was_damaged_by_hand_is_rebuilt(project, damage):
 
 def test_runs_at_the_same_time_keep_their_work_apart(project):
     spy = project.user.spy
-    meet = f"touch {spy}/$LOOPWRIGHT_SLOT; until [ $(ls {spy} | wc -l) = 3 ]; do sleep 0.05; done"
+    meet = f"touch {spy}/$LOOPWRIGHT_SLOT; until [ -e {spy}/go ]; do sleep 0.05; done"
 
     started = [project.start(*project.fix_args(f"{FIX_PYTHON}; touch own-{n}; {meet}")) for n in range(3)]
+    wait_for(lambda: len(list(spy.iterdir())) == 3)
+    (spy / "go").touch()
 
     assert [project.changed(finish(process)) for process in started] == [["calc.py", f"own-{n}"] for n in range(3)]
     assert len(project.git("worktree", "list").splitlines()) == 1
