@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loopwright.workspace import files
 from loopwright.workspace.environments.base import Environment, InstallError
+from loopwright.workspace.leftovers import ignored_paths
 from loopwright.workspace.worktree import Worktree
 
 
@@ -26,29 +27,38 @@ def copy_in(worktree: Worktree, wanted: Sequence[str], leave_out: Callable[[str]
 
 
 def install(environments: Sequence[Environment], setup: Callable[[], None] | None) -> None:
-    failures: list[tuple[Environment, InstallError, object]] = []
-    for environment in environments:
+    """Raises the first failure, but only at the end: an agent goes on with whatever could be put in place."""
+    failures: list[InstallError] = []
+
+    def works(step: Callable[[], None]) -> bool:
         try:
-            environment.provide()
+            step()
         except InstallError as error:
-            if not setup:
-                raise
-            failures.append((environment, error, environment.state()))
+            failures.append(error)
+            return False
+        return True
+
+    states = {environment: environment.state() for environment in environments if not works(environment.provide)}
+    unprovided = dict(zip(states, failures, strict=True))
+    failures.clear()
     if setup:
-        setup()
-    for environment, failure, state in failures:
-        if environment.state() == state:  # `setup` is not what installs these, so they are still the old ones
-            raise failure
+        works(setup)
     for environment in environments:
-        environment.finish()
+        if environment in states and environment.state() == states[environment]:  # nor did `setup` install it
+            failures.append(unprovided[environment])
+        works(environment.finish)
+    if failures:
+        raise failures[0]
 
 
 def disown(worktree: Worktree, tree: str, kept: Sequence[str]) -> list[str]:
     """Keep what the runner put there out of every snapshot. Returns the tracked files that it had to put back."""
     git = worktree.git
     added = git.names("ls-files", "-z", "--others", "--exclude-standard", *(f"-x{_literal(path)}" for path in kept))
+    # What is ignored is listed too, since an agent may edit .gitignore.
+    patterns = map(_literal, (*kept, *added, *ignored_paths(git)))
     with Path(worktree.admin, "info/exclude").open("ab") as exclude:
-        exclude.write(os.fsencode("".join(f"\n{_literal(path)}" for path in (*kept, *added))))
+        exclude.write(os.fsencode("".join(f"\n{pattern}" for pattern in patterns)))
     rewritten = git.names("ls-files", "-z", "--modified")
     if rewritten:
         git("read-tree", "--reset", "-u", tree)
@@ -56,4 +66,4 @@ def disown(worktree: Worktree, tree: str, kept: Sequence[str]) -> list[str]:
 
 
 def _literal(path: str) -> str:
-    return "/" + re.sub(r"([*?\[\\ ])", r"\\\1", path)
+    return "/" + re.sub(r"([*?\[\\ ])", r"\\\1", path).replace("\n", "?")

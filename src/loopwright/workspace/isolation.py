@@ -27,7 +27,10 @@ REGISTRY = re.compile(
     r"|(?i:npm_config_(registry|cafile|offline))|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS|ENABLE_\w+)|NPM_TOKEN"
     r"|NODE_AUTH_TOKEN|YARN_(NPM_)?REGISTRY\w*|POETRY_HTTP_BASIC_\w+|CARGO_NET_OFFLINE"
 )
-MODEL_KEY = re.compile(r"(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE)_\w*(KEY|TOKEN)")
+MODEL_KEY = re.compile(
+    r"(ANTHROPIC|(AZURE_)?OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE|DEEPSEEK|MISTRAL|GROQ|XAI)_\w*(KEY|TOKEN)"
+    r"|AWS_BEARER_TOKEN_BEDROCK"
+)
 # Programs that live in the user's cache folder. They stay readable there, rather than be fetched again.
 DOWNLOADED_TOOLS = {"COREPACK_HOME": "node/corepack", "PLAYWRIGHT_BROWSERS_PATH": "ms-playwright"}
 UNATTENDED = {

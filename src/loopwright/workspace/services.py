@@ -24,7 +24,7 @@ HOLD = """
 trap 'trap "" INT; sh -c "$2" && rm -f "$3"; exit 1' INT
 sh -c "$1" || kill -INT $$
 : > "$4"
-while :; do sleep 3600; done
+while :; do sleep 3600 & wait $!; done
 """
 
 
@@ -40,7 +40,9 @@ def running(
 ) -> Iterator[None]:
     owed, ready, done = _owed(slot), slot.folder / "services.ready", threading.Event()
     ready.unlink(missing_ok=True)
-    owed.write_text(json.dumps({"down": services.down, "cwd": str(cwd)}))
+    # A variable that is merely passed on may be a secret, so it is not written down.
+    stated = {name: value for name, value in env.items() if os.environ.get(name) != value}
+    owed.write_text(json.dumps({"down": services.down, "cwd": str(cwd), "env": stated}))
     argv = ["/bin/sh", "-c", HOLD, "services", services.up, services.down, str(owed), str(ready)]
     command = Launch(argv, {**os.environ, **env, **names(slot)}, grace=DOWN_SECONDS)
     with ThreadPoolExecutor(1) as pool:
@@ -54,14 +56,16 @@ def running(
             yield
         finally:
             done.set()
+            wait([held])
+            settle_debt(slot)
 
 
 def settle_debt(slot: "Slot") -> None:
-    """Run a `down` that is still owed because even the guardian died."""
+    """Run a `down` that is still owed, because it failed or because even the guardian died."""
     if _owed(slot).exists():
         owed = json.loads(_owed(slot).read_text() or "{}")
         if owed and os.path.isdir(owed["cwd"]):
-            command = Launch(launch.shell(owed["down"]), {**os.environ, **names(slot)})
+            command = Launch(launch.shell(owed["down"]), {**os.environ, **owed["env"], **names(slot)})
             _run(slot, command, Path(owed["cwd"]), Output(slot.folder / "down"), DOWN_SECONDS, lambda: False)
         _owed(slot).unlink()
 

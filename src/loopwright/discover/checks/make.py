@@ -17,7 +17,7 @@ def checks(survey: Survey, found: Sequence[Check]) -> list[Check]:
         tested = [Path(check.folder) for check in (*found, *made) if not check.lint]
         if any(Path(folder).is_relative_to(other) or other.is_relative_to(folder) for other in tested):
             continue
-        targets = " ".join(re.findall(r"(?m)^([\w -]+):(?!=)", survey.text(makefile))).split()
+        targets = " ".join(re.findall(r"(?m)^(\w[\w -]*):(?!:*=)", survey.text(makefile))).split()
         tests = [target for target in ("test", "tests", "check") if target in targets][:1]
         for target in tests + ["lint"] * ("lint" in targets):
             made.append(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from loopwright.core.loop import Check
 from loopwright.discover.checks.survey import Survey
-from loopwright.workspace.environments.node import manager, read_json, workspaces
+from loopwright.workspace.environments.node.manifests import manager, read_json, table, workspaces
 
 KINDS = (("test",), ("lint",), ("typecheck", "type-check", "check-types", "check:types", "tsc"))
 NO_CHECK = re.compile(r"no test specified|--fix(?![\w-])|--write\b|--watch(All)?(?![\w=-])")
@@ -27,11 +27,13 @@ def checks(survey: Survey) -> Iterator[Check]:
 
 def _script(survey: Survey, package: str, tool: str, names: tuple[str, ...]) -> Iterator[Check]:
     manifest = os.path.join(package, "package.json")
-    scripts = read_json(survey.checkout / manifest).get("scripts") or {}
+    scripts = table(read_json(survey.checkout / manifest), "scripts")
+    if "test" in names and re.search(r"\baud(it)?\b", str(scripts.get("posttest"))):
+        names = ("tests-only", *names)  # an audit is red for reasons that no change to the code mends
     for name in names:
         if name in scripts and not NO_CHECK.search(str(scripts[name])):
             command = f"{tool} test" if name == "test" else f"{tool} run {name}"
-            yield Check(command, package, why=f"the {name} script in {manifest}", lint=name != "test")
+            yield Check(command, package, why=f"the {name} script in {manifest}", lint="test" not in names)
             return
 
 
