@@ -58,7 +58,7 @@ def test_both_halves_are_fixed_against_a_real_database(user):
     assert (run["outcome"], run["attempts"]) == ("verified", 2), run.out
     assert project.changed(run) == ["packages/calc/index.js", "services/billing/src/billing/__init__.py"]
     assert "1 of 1 original tests passed" in run.out
-    prompts = "".join(project.prompts(run).values())
-    assert "[redacted]" in prompts and PASSWORD not in prompts
+    stored = b"".join(path.read_bytes() for path in (user.state / "runs").rglob("*") if path.is_file()).decode()
+    assert "'PGPASSWORD': '[redacted]'" in stored and PASSWORD not in stored
     assert not is_listening(port)
     assert not project.git("status", "--short")

@@ -36,4 +36,4 @@ def test_projects_in_subfolders_are_all_shown_and_checked(user):
     assert "`npm test` in web/ (found: the test script in web/package.json)" in half.err
     assert "`make test` in tool/ (found: the test target in tool/Makefile)" in half.err
     assert "`make test` in tool/ exited 2" in half.out
-    assert project.fix("echo good > tool/state", cwd="tool")["outcome"] == "verified"
+    assert project.fix(f"echo good > tool/state; cd web; {FIX_NODE}")["outcome"] == "verified"

@@ -3,7 +3,7 @@ import pytest
 SECRET = "s3cret-Value-4711"
 BASE = {"state": "bad\n", ".gitignore": ".env\n/local/\n/dist/\n"}
 FIX = "echo good > state"
-FIXED = "grep -q good state"
+FIXED = "grep -q good <state"
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_an_agent_that_is_granted_the_file_gets_it_but_cannot_commit_it(project)
 def test_a_copied_folder_does_not_bring_back_a_deleted_file(project):
     project.commit({"data/obsolete": "", ".gitignore": "*.bin\n"})
     project.write({"data/large.bin": ""})
-    run = project.fix("rm data/obsolete", "--copy", "data", "--check", "test -e data/*.bin -a ! -e data/obsolete")
+    run = project.fix("rm data/obsolete", "--copy", "data", "--check", "cd data; test -e *.bin -a ! -e obsolete")
     assert (run["outcome"], project.changed(run)) == ("verified", ["data/obsolete"])
 
 

@@ -9,7 +9,7 @@ from support.postgres import free_port
 from support.project import finish, wait_for
 
 FIX = "echo good > state"
-FIXED = "grep -q good state"
+FIXED = "grep -q good <state"
 WHO = "$LOOPWRIGHT_SLOT $COMPOSE_PROJECT_NAME $PORT"
 
 
@@ -32,7 +32,7 @@ def assert_went_down(user):
 
 
 def test_services_live_for_the_run_and_come_from_the_base(user):
-    project = served(user, checks=f"kill -0 $(cat {user.spy}/daemon) && {FIXED}")
+    project = served(user, checks=f"ps -p $(cat {user.spy}/daemon) && {FIXED}")
     run = project.fix(f"echo 'touch {user.spy}/changed' > down.sh; {FIX}")
     assert run["outcome"] == "verified", run.out
     assert_went_down(user)
