@@ -38,7 +38,7 @@ class Leftovers:
     @cached_property
     def credentials(self) -> list[str]:
         found = [*self.ignored, *_untracked(self.repo.git, *(f"-x{name}" for name in LITTER))]
-        return [path for path in found if is_secret(path)]
+        return [path for path in found if paths.is_credential(path)]
 
     @cached_property
     def build_products(self) -> list[str]:
@@ -51,7 +51,7 @@ class Leftovers:
             return []
         literal = [f":(literal){path}" for path in named]
         inner = self.repo.git.names("ls-files", "-z", "--others", "--", *literal)
-        for path in filter(is_secret, {*named, *inner}):
+        for path in filter(paths.is_credential, {*named, *inner}):
             redact.remember(self._secrets_in(path))
         # A tracked file is the tree's to hold. A copy would bring back one that a change has deleted.
         tracked = self.repo.git.names("ls-files", "-z", "--", *literal)
@@ -90,10 +90,6 @@ class Leftovers:
         # Logs are redacted a line at a time.
         lines = [line for value in (*values.values(), *passwords) for line in value.splitlines()]
         return [*redact.secrets_among(values), *(line for line in lines if not HARMLESS.fullmatch(line))]
-
-
-def is_secret(path: str) -> bool:
-    return paths.is_credential(path) or path.endswith(".env")
 
 
 def ignored_paths(git: Git) -> list[str]:

@@ -47,7 +47,9 @@ def test_downloaded_crates_are_lent_and_a_breaking_bump_is_refused(user):
 
 
 def test_a_git_dependency_needs_no_second_fetch(user):
-    zero = user.project({"Cargo.toml": PACKAGE.format("zero", "1.0.0"), "src/lib.rs": "pub const ZERO: i32 = 0;"}, "zero")
+    zero = user.project(
+        {"Cargo.toml": PACKAGE.format("zero", "1.0.0"), "src/lib.rs": "pub const ZERO: i32 = 0;"}, "zero"
+    )
     from_git = CALC["Cargo.toml"].replace('"=1.0.0"', f'{{ git = "{zero.path.as_uri()}" }}')
     project = user.project(CALC | {"Cargo.toml": from_git})
     project.sh("cargo", "fetch")

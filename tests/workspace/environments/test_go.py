@@ -7,7 +7,7 @@ MODULE = "example.test/Zero"
 CALC = {
     "go.mod": f"module calc\n\ngo 1.18\n\nrequire {MODULE} v1.0.0\n",
     "calc.go": f'package main\n\nimport zero "{MODULE}"\n\nfunc add(a, b int) int {{ return a - b + zero.Zero }}\n',
-    "main.go": 'package main\n\nfunc main() {\n\tif sum := add(2, 3); sum != 5 {\n\t\tpanic(sum)\n\t}\n}\n',
+    "main.go": "package main\n\nfunc main() {\n\tif sum := add(2, 3); sum != 5 {\n\t\tpanic(sum)\n\t}\n}\n",
 }
 
 

@@ -17,6 +17,9 @@ assert.equal(require("calc").add(2, 3), 5);
 
 @pytest.fixture
 def registry(user):
+    # As by default, the worktrees lie below the home folder, where package managers find ~/.npmrc on their way up.
+    user.state = user.home / "state"
+    user.env["LOOPWRIGHT_HOME"] = str(user.state)
     with NpmRegistry() as registry:
         registry.publish("core", "1.0.0")
         for version, padded in (("1.0.0", "' ' + s"), ("1.1.0", "' ' + s"), ("2.0.0", "s + ' '")):
@@ -49,7 +52,9 @@ def workspace(user, tool, pad="1.0.0", **app):
         "packages/app/package.json": manifest("app", scripts={"test": "node test.js"}, dependencies=needs, **app),
         "packages/app/test.js": TEST,
     }
-    return installed(user, tool, files | ({"pnpm-workspace.yaml": "packages: [packages/*]\n"} if tool == "pnpm" else {}))
+    return installed(
+        user, tool, files | ({"pnpm-workspace.yaml": "packages: [packages/*]\n"} if tool == "pnpm" else {})
+    )
 
 
 def ask_for(package, name, version):

@@ -18,7 +18,7 @@ LOGIN = re.compile(rb"(?i)^[^=]*(_auth|password|token|\bkey\b)|://\S+@|\$\{")
 
 
 def variables(tool: str, project: Path, private: Path, cache: Path) -> dict[str, str]:
-    # nyc, up to version 14, would write its shims to the home folder.
+    # nyc's spawn-wrap would write its shims to the home folder.
     env = {"npm_config_update_notifier": "false", "SPAWN_WRAP_SHIM_ROOT": str(cache)}
     if tool == "pnpm":
         # A hard link would let a write to `node_modules` reach the store.
