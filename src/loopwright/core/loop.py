@@ -149,6 +149,8 @@ class Loop:
     reviewers: Annotated[tuple[AgentSetting, ...], BeforeValidator(_listed)] | None = None
     limits: Limits = field(default_factory=Limits)
     billing: Billing | None = None
+    holdout: Checks = ()
+    confirm: Count = 1
     deny: Patterns = ()
     may_edit: Patterns = ()
     setup: Annotated[str, BeforeValidator(lambda value: " && ".join(map(str, _listed(value))))] = ""

@@ -46,12 +46,32 @@ class Evidence:
     """Equal for two candidates that failed in the same way."""
     restart: str = ""
     """The tree that a further attempt starts from: the candidate without what it may not change."""
+    failing: list[list[str]] = field(default_factory=list)
+    """For each check, the tests to try first next time."""
     approvable: "Evidence | None" = None
     """The refused candidate as a whole, where it is green and a person could allow it."""
 
     @property
     def refusal(self) -> Gate | None:
         return next((gate for gate in self.gates if gate.result == "failed"), None)
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a run is for."""
+
+    kind: Literal["fix", "verify"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A person's word on a run."""
+
+    kind: Literal["approve", "reject", "answer", "retry"]
+    after: int
+    """How many attempts had been made."""
+    tree: str | None
+    text: str = ""
 
 
 @dataclass
@@ -75,6 +95,10 @@ class Attempt:
     @property
     def refusal(self) -> Gate | None:
         return next((gate for gate in self.gates if gate.result == "failed"), None)
+
+    @property
+    def holds(self) -> list[Gate]:
+        return [gate for gate in self.gates if gate.result == "held"]
 
     @property
     def signature(self) -> str:

@@ -75,7 +75,13 @@ def _explain(error: ErrorDetails, stored: Mapping[str, Any], given: Mapping[str,
 
 
 def _keys(location: Location) -> list[str]:
-    sections = {"limits": model.Limits, "sandbox": model.Sandbox, "checks": model.Check, "services": model.Services}
+    sections = {
+        "limits": model.Limits,
+        "sandbox": model.Sandbox,
+        "checks": model.Check,
+        "holdout": model.Check,
+        "services": model.Services,
+    }
     owner = Loop if len(location) == 1 else sections.get(str(location[0]), model.Agent)
     return [field.name for field in dataclasses.fields(owner)]
 

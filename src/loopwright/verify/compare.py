@@ -2,38 +2,78 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from loopwright.core.records import Gate
 from loopwright.core.text import count, some
 from loopwright.verify.baseline import Baseline
 from loopwright.verify.checks import Result
+from loopwright.verify.digest import signature
 from loopwright.verify.runners.base import Report
 
 
-def compare(baseline: Baseline, before: Result, after: Result) -> Gate:
+def compare(baseline: Baseline, before: Result, after: Result, exam_changed: bool = False) -> Gate:
+    """With `exam_changed`, the base's list of tests no longer binds: that is for a reviewer or a person."""
     check = after.check
     if baseline.tolerates(before) and not after.is_green:
         old, new = before.findings(), after.findings()
         no_worse = new <= old and after.code == before.code
         detail = f"{check} was red already: {count(old, 'finding')} before, {new} now"
         return Gate("checks", "notice" if no_worse else "failed", detail)
-    if failed := after.failed_tests:
-        return Gate("checks", "failed", f"{check}: {count(len(failed), 'test')} failed: {some(failed, 3)}")
-    if after.code != 0:
+    old_failures = set() if baseline.must_fix else _failing_as_before(baseline, before, after)
+    if failed := [test for test in after.failed_tests if test not in old_failures]:
+        return Gate("checks", "failed", f"{check}: {_sorted_out(failed, before, after)}")
+    if not after.is_green and not after.failed_tests and not baseline.must_fix and _is_alike(before, after):
+        return Gate("checks", "notice", f"{check} is red on the base in the same way, so it shows nothing")
+    if after.code != 0 and not (old_failures and after.code is not None):
         return Gate("checks", "failed", f"{check} " + ("hung" if after.code is None else f"exited {after.code}"))
-    if (before.report and not after.report) or (after.report and not after.report.complete):
-        return Gate("checks", "failed", f"{check} exited 0 without a complete test report: the tests must all run")
+    stops_as_before = bool(old_failures and before.report and not before.report.complete)
+    if (before.report and not after.report) or (after.report and not after.report.complete and not stops_as_before):
+        return Gate("checks", "failed", f"{check} gave no complete test report: the tests must all run to their end")
     if not after.report:
         return Gate("checks", "passed", f"{check} exited 0 (judged by its exit code: it gives no test report)")
-    original = before.report or Report()
-    if unmet := not_passed(original, after.report):
+    original = Report() if exam_changed else before.report or Report()
+    if unmet := [test for test in not_passed(original, after.report) if test not in old_failures]:
         listed = some([f"{test} ({after.report.tests.get(test, 'missing')})" for test in unmet], 3)
         return Gate("checks", "failed", f"{check}: every original test must run and pass, and these did not: {listed}")
-    required = sum(status != "skipped" for test, status in original.tests.items() if "::" in test)
-    further = len(after.report.having("passed")) - required
-    parts = [f"{required} of {required} original tests passed"] * bool(required)
-    parts += [f"{count(further, 'test')} passed that did not run on the base"] * (further > 0)
-    return Gate("checks", "passed", f"{check}: {', and '.join(parts) or 'no test ran, as on the base'}")
+    return _tally(after, after.report, original, old_failures, exam_changed)
+
+
+def _tally(after: Result, report: Report, original: Report, old_failures: set[str], changed: bool) -> Gate:
+    required = [test for test, status in original.tests.items() if "::" in test and status != "skipped"]
+    passed = len([test for test in required if test not in old_failures])
+    further = len(report.having("passed")) - passed
+    parts = [f"{passed} of {len(required)} original tests passed"] * bool(required)
+    kind = "of the changed exam passed" if changed else "passed that did not run on the base"
+    parts += [f"{count(further, 'test')} {kind}"] * (further > 0)
+    parts += [f"{some(sorted(old_failures), 3)} failed as on the base"] * bool(old_failures)
+    shows_nothing = bool(old_failures) and not report.having("passed")
+    detail = f"{after.check}: {', and '.join(parts) or 'no test ran, as on the base'}"
+    return Gate("checks", "notice" if shows_nothing else "passed", detail)
+
+
+def _failing_as_before(baseline: Baseline, before: Result, after: Result) -> set[str]:
+    """A test that now fails in another way was touched by the change, and is no longer the base's fault."""
+
+    def cause(result: Result, test: str) -> str:
+        message = result.report.messages.get(test) if result.report else None
+        return signature(replace(result, report=Report({test: "failed"}, {test: message}))) if message else ""
+
+    flaky = {test for flake in baseline.flakes for test in flake.tests}
+    both = set(before.failed_tests) & set(after.failed_tests)
+    return {test for test in both if test in flaky or cause(before, test) == cause(after, test)}
+
+
+def _is_alike(before: Result, after: Result) -> bool:
+    return after.code is not None and before.code == after.code and signature(before) == signature(after)
+
+
+def _sorted_out(failed: list[str], before: Result, after: Result) -> str:
+    was = before.report.tests if before.report and before is not after else {}
+    broken = [test for test in failed if was.get(test) == "passed"]
+    others = [test for test in failed if was.get(test) != "passed"]
+    parts = [f"{count(len(broken), 'test')} broke that passed on the base: {some(broken, 3)}"] * bool(broken)
+    return "; ".join(parts + [f"{count(len(others), 'test')} failed: {some(others, 3)}"] * bool(others))
 
 
 def not_passed(before: Report, after: Report) -> list[str]:

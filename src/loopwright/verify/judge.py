@@ -1,109 +1,132 @@
 """Put one candidate through the gates, cheapest first."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from loopwright.core.records import Evidence, Gate
 from loopwright.core.text import count, plain, some
-from loopwright.verify import exam, policy
+from loopwright.verify import exam, further, policy, source
 from loopwright.verify.baseline import Baseline
-from loopwright.verify.checks import Result, run_check
-from loopwright.verify.compare import compare
 from loopwright.verify.digest import digest, signature
+from loopwright.verify.sitting import Sitter, Sitting
 from loopwright.workspace.bench import Bench
-from loopwright.workspace.environments.base import InstallError
 
-NO_CHANGE = "no change was made: the checks are still red"
-
-
-@dataclass
-class Sitting:
-    """All the checks on one tree."""
-
-    gates: list[Gate] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-    culprit: Result | None = None
-
-    @property
-    def refused(self) -> bool:
-        return any(gate.result == "failed" for gate in self.gates)
+SUSPICION = "suspicion: "
+UNCHANGED_EXAM = "the original tests must pass unchanged, or a person must allow it"
 
 
 class Judge:
-    def __init__(self, bench: Bench, baseline: Baseline, logs: Path) -> None:
-        self.bench, self.baseline, self.logs = bench, baseline, logs
+    def __init__(
+        self,
+        bench: Bench,
+        baseline: Baseline,
+        logs: Path,
+        failed_last: Sequence[Sequence[str]] = (),
+        by_a_person: bool = False,
+    ) -> None:
+        self.bench, self.baseline, self.logs, self.by_a_person = bench, baseline, logs, by_a_person
         self.repo, self.loop, self.base = bench.repo, bench.site.loop, bench.site.base
+        self.sitter = Sitter(bench, baseline, logs, failed_last)
 
     def __call__(self, tree: str) -> Evidence:
         changes = self.repo.changes(self.base, tree)
         if not changes:
-            return self._still_red(tree, [Gate("policy", "failed", NO_CHANGE)], restart=tree)
-        if found := policy.violations(self.repo, changes, self.loop.deny):
+            return self._refused(tree, [Gate("policy", "failed", "no change was made")], self.sitter.as_base())
+        found = policy.violations(self.repo, changes, self.loop.deny)
+        noticed = [violation for violation in found if self.by_a_person and violation.is_a_persons_right]
+        if found := [violation for violation in found if violation not in noticed]:
             undone = {change.path: change.old for v in found if v.undo for change in v.changes}
             refusal = Gate("policy", "failed", plain(some([v.detail for v in found], 10)))
             feedback = f"The runner took back: {some(list(undone))}." if undone else ""
             return Evidence(tree, [refusal], feedback, refusal.detail, self.repo.edited(tree, undone))
         gates = [Gate("policy", "passed", f"{count(len(changes), 'file')} changed; no denied path or secret")]
-        return self._examine(tree, gates, exam.inspect(self.repo, changes, self.baseline, self.loop.may_edit))
-
-    def _examine(self, whole: str, gates: list[Gate], edits: exam.Exam) -> Evidence:
-        deliverable = self._without(whole, edits.changed)
-        originals = self._without(deliverable, edits.added)
+        if listed := [change.path for violation in noticed for change in violation.changes]:
+            gates.append(Gate("policy", "notice", plain(f"changes that no agent may make: {some(listed, 10)}")))
+        edits = exam.inspect(self.repo, self.base, changes, self.baseline, self.loop.may_edit)
+        findings = source.findings(
+            self.repo, self.base, edits.source, self.baseline, list(self.bench.site.held.tracked)
+        )
+        if sure := [str(finding) for finding in findings if finding.is_sure]:
+            refusal = Gate("rules", "failed", plain("; ".join(sure[:5])))
+            return Evidence(tree, [*gates, refusal], "", refusal.detail, self._without(tree, edits.changed))
         if edits.allowed:
+            self.sitter.editable = edits.allowed
             gates.append(Gate("exam", "notice", plain(f"may_edit allows the change to {some(edits.allowed)}")))
-        # Additions sit out first, so that they cannot stand in for the originals or prop them up.
-        unchanged = not self.repo.changes(self.base, originals)
-        sitting = self._as_base() if unchanged else self._sit(originals, "source")
-        if sitting.refused and whole != originals:
-            return self._green_only_whole(whole, gates, edits, sitting, restart=deliverable)
-        if not sitting.refused and deliverable != originals:
-            sitting = self._sit(deliverable, "added")
-        gates.append(_exam_gate(edits))
-        return _evidence(deliverable, gates, sitting)
+        return self._examine(tree, gates, edits, [plain(str(finding)) for finding in findings])
 
-    def _green_only_whole(
-        self, whole: str, gates: list[Gate], edits: exam.Exam, original: Sitting, restart: str
-    ) -> Evidence:
-        """The original exam says no. See whether it is the exam change that turns the checks green."""
-        touched = plain(some([edit.detail for edit in edits.changed or edits.added]))
-        results = self._sit(whole, "whole").results
-        if not results or not all(result.is_green or self.baseline.tolerates(result) for result in results):
-            return _evidence(restart, [*gates, _exam_gate(edits)], original)
-        detail = f"green only with its change to the exam ({touched}): the original tests must pass unchanged"
-        evidence = _evidence(restart, [*gates, Gate("exam", "failed", detail)], original)
-        green = [Gate("checks", "passed", f"{r.check} exited 0 with the changed exam") for r in results if r.is_green]
-        evidence.approvable = Evidence(whole, [*gates, Gate("exam", "held", detail), *green], restart=whole)
+    def _examine(self, whole: str, gates: list[Gate], edits: exam.Exam, suspicions: list[str]) -> Evidence:
+        must_fix = self.baseline.must_fix
+        # The cure for a flake often lies in the test, and one green run without it would show nothing.
+        mends_flake = bool(must_fix and self.baseline.flakes and edits.changed)
+        stripped = self._without(whole, edits.changed)
+        # Additions sit out first, so that they cannot stand in for the originals or prop them up.
+        originals = self._without(stripped, edits.added)
+        is_base = mends_flake or not self.repo.changes(self.base, originals)
+        original = self.sitter.as_base() if is_base else self.sitter.sit(originals, "source")
+        tree = stripped if must_fix and not original.refused else whole
+        changed = edits.changed if tree == whole else []
+        final = original if tree == originals else self.sitter.sit(tree, "whole", changed=bool(changed))
+        if final.refused and must_fix and not mends_flake:
+            return self._refused(stripped, [*gates, _exam_gate(edits)], original if original.refused else final)
+        if final.refused:
+            return self._refused(whole, gates, final)
+
+        touched = plain(some([edit.detail for edit in changed or edits.added]))
+        leans_on_exam = original.refused or _is_greener(final, original)
+        if leans_on_exam:
+            gates.append(Gate("exam", "held", f"green only with its change to the exam ({touched}): {UNCHANGED_EXAM}"))
+        elif changed:
+            gates.append(self._doubt("exam", f"the original exam passes, but it is changed too: {touched}"))
+        else:
+            gates.append(_exam_gate(edits))
+        evidence = self._finish(
+            Evidence(tree, [*gates, *final.gates], restart=tree), edits, original, final, suspicions
+        )
+        if leans_on_exam and must_fix and not mends_flake:
+            refusal = [replace(gate, result="failed") if gate.result == "held" else gate for gate in gates]
+            return replace(
+                self._refused(stripped, refusal, original), approvable=None if evidence.refusal else evidence
+            )
         return evidence
+
+    def _finish(
+        self, evidence: Evidence, edits: exam.Exam, original: Sitting, final: Sitting, suspicions: list[str]
+    ) -> Evidence:
+        bench, baseline, tree, logs = self.bench, self.baseline, evidence.tree, self.logs
+        rules = self._doubt("rules", "; ".join(suspicions[:10])) if suspicions else None
+        gates = chain(
+            _some_evidence(final),
+            further.canaries(bench, baseline, tree, final, logs),
+            [rules or Gate("rules", "passed", "no shortcut was found in the added code")],
+            further.holdout(bench, baseline, tree, logs),
+            further.new_tests(bench, tree, edits.added, original, final, logs),
+        )
+        for gate in gates:
+            evidence.gates.append(gate)
+            if gate.result == "failed":
+                evidence.signature = gate.detail
+                break
+        return evidence
+
+    def _doubt(self, gate: str, detail: str) -> Gate:
+        """A suspicion is for a reviewer. With none, it is for a person."""
+        return Gate(gate, "notice" if self.loop.reviewers else "held", f"{SUSPICION}{detail}")
 
     def _without(self, tree: str, edits: Sequence[exam.Edit]) -> str:
         return self.repo.edited(tree, {edit.path: edit.original for edit in edits})
 
-    def _sit(self, tree: str, name: str) -> Sitting:
-        try:
-            self.bench.load(tree)
-        except InstallError as error:
-            return Sitting([Gate("checks", "failed", f"its dependencies cannot be installed: {error.message.strip()}")])
-        sitting = Sitting()
-        if behind := self.bench.rewritten:
-            sitting.gates.append(Gate("checks", "notice", plain(f"installing would rewrite {some(behind)}")))
-        for number, before in enumerate(self.baseline.results, 1):
-            result = run_check(self.bench, before.check, self.logs / f"{name}-{number}")
-            sitting.results.append(result)
-            sitting.gates.append(compare(self.baseline, before, result))
-            if sitting.gates[-1].result == "failed":
-                sitting.culprit = sitting.culprit or result
-                if not result.is_green:
-                    break
-        return sitting
-
-    def _as_base(self) -> Sitting:
-        red = self.baseline.to_fix[0]
-        return Sitting([compare(self.baseline, red, red)], [red], red)
-
-    def _still_red(self, tree: str, gates: list[Gate], restart: str) -> Evidence:
-        red = self.baseline.to_fix
-        return Evidence(tree, gates, "\n\n".join(map(digest, red)), signature(red[0]), restart)
+    def _refused(self, tree: str, gates: list[Gate], sitting: Sitting) -> Evidence:
+        evidence = Evidence(tree, [*gates, *sitting.gates], restart=tree)
+        culprit = sitting.culprit
+        if culprit and not culprit.is_green:
+            evidence.feedback, evidence.signature = digest(culprit), signature(culprit)
+            failed = [test for test in culprit.failed_tests if "::" in test]
+            evidence.failing = [failed if before.check == culprit.check else [] for before in self.baseline.results]
+        elif evidence.refusal:
+            evidence.signature = evidence.refusal.detail
+        return evidence
 
 
 def _exam_gate(edits: exam.Exam) -> Gate:
@@ -114,10 +137,16 @@ def _exam_gate(edits: exam.Exam) -> Gate:
     return Gate("exam", "passed", plain(f"the original tests and check settings are unchanged{added}"))
 
 
-def _evidence(tree: str, gates: list[Gate], sitting: Sitting) -> Evidence:
-    evidence = Evidence(tree, [*gates, *sitting.gates], restart=tree)
-    if sitting.culprit and not sitting.culprit.is_green:
-        evidence.feedback, evidence.signature = digest(sitting.culprit), signature(sitting.culprit)
-    elif evidence.refusal:
-        evidence.signature = evidence.refusal.detail
-    return evidence
+def _is_greener(final: Sitting, original: Sitting) -> bool:
+    """On a red base, a failure that is put up with must not vanish through the exam either."""
+    return any(
+        set(old.failed_tests) - set(new.failed_tests) or (new.is_green and not old.is_green and not old.check.lint)
+        for old, new in zip(original.results, final.results, strict=True)
+        if not old.report or old.report.tests
+    )
+
+
+def _some_evidence(sitting: Sitting) -> list[Gate]:
+    if not sitting.results or any(gate.result == "passed" for gate in sitting.gates):
+        return []
+    return [Gate("checks", "failed", "every check is as red as on the base, so nothing shows that the change works")]

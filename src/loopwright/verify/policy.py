@@ -20,6 +20,7 @@ class Violation:
     detail: str
     undo: bool = True
     """The runner takes it back, since the agent may not be allowed to."""
+    is_a_persons_right: bool = False
 
 
 def violations(repo: Repo, changes: Sequence[Change], deny: Sequence[str]) -> list[Violation]:
@@ -29,9 +30,14 @@ def violations(repo: Repo, changes: Sequence[Change], deny: Sequence[str]) -> li
     found, written = [], []
     for change in changes:
         if is_denied(change, deny):
-            found.append(Violation([change], f"{change.path} is on the denylist: leave it as it was"))
+            is_setting = not paths.is_credential(change.path) and not paths.matches(deny, change.path)
+            detail = f"{change.path} is on the denylist: leave it as it was"
+            found.append(Violation([change], detail, is_a_persons_right=is_setting or not change.new))
+            written += [change] * is_setting
         elif any(entry and entry.mode == SUBMODULE for entry in (change.old, change.new)):
-            found.append(Violation([change], f"{change.path} is a submodule: leave it as it was"))
+            found.append(
+                Violation([change], f"{change.path} is a submodule: leave it as it was", is_a_persons_right=True)
+            )
         else:
             written.append(change)
     return found + (list(_oversized(repo, written)) or list(_by_content(repo, written, deny)))

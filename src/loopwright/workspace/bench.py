@@ -13,9 +13,9 @@ from loopwright.core import paths
 from loopwright.core.errors import Interrupted, OutOfTime
 from loopwright.core.loop import Loop
 from loopwright.core.text import clip
-from loopwright.process import launch
+from loopwright.process import confine, launch
 from loopwright.process.launch import Exit, Launch, Output, shell
-from loopwright.workspace import environments, furnish, isolation, services
+from loopwright.workspace import environments, furnish, holdout, isolation, services
 from loopwright.workspace.environments.base import Environment, InstallError, Place
 from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.pool import Slot
@@ -41,6 +41,10 @@ class Site:
     @cached_property
     def copies(self) -> list[str]:
         return self.leftovers.matching(self.loop.copy)
+
+    @cached_property
+    def held(self) -> holdout.Held:
+        return holdout.find(self.slot.repo, self.base, self.loop)
 
     @contextmanager
     def services(self, logs: Path) -> Iterator[None]:
@@ -70,8 +74,9 @@ class Bench:
         self.environments: list[Environment] = []
         self.rewritten: list[str] = []
         """Tracked files that the last install wanted to change, such as a lockfile that is behind."""
+        self._shows_holdout = False
 
-    def load(self, tree: str, granted: Sequence[str] = ()) -> None:
+    def load(self, tree: str, granted: Sequence[str] = (), with_holdout: bool = False) -> None:
         """Hold a clean copy of `tree`, whatever ran here before. An agent sees only the credentials `granted`."""
         site = self.site
         changed = [change.path for change in self.repo.changes(site.base, tree)]
@@ -79,16 +84,21 @@ class Bench:
         place = Place(self.repo.root, self.path, self.private, tracked, changed, site.loop.checks or (), self._install)
         self.environments = environments.find(place)
         kept = [folder for environment in self.environments for folder in environment.kept]
-        self.worktree.reset(tree, site.base, keep=kept)
+        self._shows_holdout = with_holdout
+        tree = self._lay_out(tree, kept)
         self.worktree.fill_submodules(site.base)
         for folder in (self.cache, self.private):
             folder.mkdir(exist_ok=True)
 
         def is_withheld(path: str) -> bool:
             is_secret = paths.is_credential(path) or path.endswith(".env")
+            if not with_holdout and any((self.repo.root / path).is_relative_to(held) for held in site.held.places):
+                return True
             return is_secret and self.purpose != GATE and not paths.matches(granted, path)
 
-        furnish.copy_in(self.worktree, [*site.leftovers.build_products, *site.copies], is_withheld)
+        furnish.copy_in(
+            self.worktree, [*site.leftovers.build_products, *site.copies, *site.held.untracked], is_withheld
+        )
         self._has_installed, self.rewritten = False, []
         try:
             setup = shell(self.rehome_command(site.loop.setup)) if site.loop.setup else None
@@ -99,6 +109,18 @@ class Bench:
         finally:
             if self._has_installed or site.copies or self.purpose != GATE:
                 self.rewritten = furnish.disown(self.worktree, tree, kept)
+
+    def _lay_out(self, tree: str, kept: Sequence[str]) -> str:
+        """Reset the worktree, without the held-out files and without the history that holds them."""
+        base = self.site.base
+        if self._shows_holdout or not (withheld := dict.fromkeys(self.site.held.tracked)):
+            self.worktree.reset(tree, base, keep=kept)
+            return tree
+        tree = self.repo.edited(tree, withheld)
+        base = self.repo.commit(self.repo.edited(self.repo.tree_of(base), withheld), None, "The base\n")
+        self.worktree.reset(tree, base, keep=kept)
+        self.worktree.stand_alone(base, tree)
+        return tree
 
     def trust_caches(self) -> None:
         """Only the base's code has run here, so what it cached beside the dependencies may stay."""
@@ -138,21 +160,27 @@ class Bench:
         idle: float = math.inf,
         should_stop: Callable[[], bool] = lambda: False,
     ) -> Exit:
-        sandbox = self.site.loop.sandbox
-        # Checks cannot read the checkout at all, so they cannot be testing its source by mistake.
-        secrets = [*self.site.leftovers.credentials, *self.site.copies]
-        hide = [self.repo.root / path for path in ([""] if self.purpose == GATE else secrets)]
-        argv = [*shlex.split(sandbox.wrapper), *command.argv]
+        argv = [*shlex.split(self.site.loop.sandbox.wrapper), *command.argv]
         return launch.run(
             replace(command, argv=argv, env=self.variables(folder) | dict(command.env)),
             output,
             cwd=self.path / folder,
-            rules=isolation.rules(sandbox, self.repo, [self.path, self.cache, self.private], hide),
+            rules=self._rules(),
             census_folder=self.site.slot.census,
             seconds=min(seconds, self.site.seconds_left()),
             idle=idle,
             should_stop=lambda: should_stop() or self.site.should_stop(),
         )
+
+    def _rules(self) -> confine.Rules | None:
+        site = self.site
+        # Checks cannot read the checkout at all, so they cannot be testing its source by mistake.
+        secrets = [""] if self.purpose == GATE else [*site.leftovers.credentials, *site.copies]
+        hide = [*(self.repo.root / path for path in secrets), *(() if self._shows_holdout else site.held.places)]
+        rules = isolation.rules(site.loop.sandbox, self.repo, [self.path, self.cache, self.private], hide)
+        if rules and site.held.tracked and not self._shows_holdout:
+            rules["read"].remove(str(self.repo.common_dir / "objects"))
+        return rules
 
     def _install(self, argv: Sequence[str], folder: str) -> None:
         # Installers have a cache of their own, which no agent or check can write to.

@@ -57,6 +57,20 @@ class Repo:
     def resolve(self, revision: str) -> str | None:
         return self.git.optional("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 
+    def default_branch(self) -> str | None:
+        """The remote's, where it is known, else the first of the usual names that exists."""
+        remote = self.git.optional("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+        names = (remote, "origin/main", "origin/master", "main", "master", "trunk")
+        return next((name for name in names if name and self.resolve(name)), None)
+
+    def fork_point(self, head: str, since: str | None) -> str:
+        """Where `head` left `since`, or the default branch, so that later commits there are not judged as undone."""
+        name = since or self.default_branch() or head
+        commit = self.resolve(f"{name}^{{commit}}")
+        if not commit:
+            raise UsageError(f"--base {name}: there is no such commit.", "In CI, fetch the base branch first.")
+        return self.git.optional("merge-base", commit, head) or (commit if since else head)
+
     def tree_of(self, commit: str) -> str:
         return self.git("rev-parse", f"{commit}^{{tree}}")
 
@@ -116,10 +130,11 @@ class Repo:
         with tempfile.TemporaryDirectory(dir=self.state, prefix="index-") as folder:
             yield self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
 
-    def commit(self, tree: str, parent: str, message: str) -> str:
+    def commit(self, tree: str, parent: str | None, message: str) -> str:
         """Unsigned and without hooks: either may need a person, and a hook could change the judged tree."""
         git = self.git.using(**self._identity)
-        return git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=message.encode(errors="replace"))
+        parents = ("-p", parent) if parent else ()
+        return git("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(errors="replace"))
 
     def keep(self, ref: str, commit: str) -> None:
         self.git.using(**self._identity)("update-ref", ref, commit)

@@ -10,6 +10,7 @@ from loopwright.core.errors import UsageError
 from loopwright.workspace.git import Git, nul_joined
 from loopwright.workspace.repo import SUBMODULE, Repo
 
+SUBJECT = "Snapshot of uncommitted edits"
 # Never work, even in a project whose .gitignore forgets them. No trailing slash: a link must match too.
 LITTER = (
     "node_modules", ".venv", "__pycache__", "*.pyc", "*.egg-info", ".pytest_cache", ".mypy_cache",

@@ -54,6 +54,14 @@ class Worktree:
             self._check_out(tree, keep)
         self._lend_git(base)
 
+    def stand_alone(self, base: str, tree: str) -> None:
+        """Give the throwaway `.git` its own copy of this commit and this tree, and nothing else of the repository."""
+        lent = self.path / ".git"
+        for borrowed in ("objects/info/alternates", "packed-refs", "shallow"):
+            (lent / borrowed).unlink(missing_ok=True)
+        pack = self.repo.git.raw("pack-objects", "--quiet", "--revs", "--stdout", stdin=f"{base}\n{tree}\n".encode())
+        Git(self.path).using(GIT_DIR=lent).raw("index-pack", "--stdin", stdin=pack)
+
     def snapshot(self) -> str:
         if not self.exists:  # nothing is left but what it was last known to hold
             return replace(self.git, cwd=self.admin).using(GIT_WORK_TREE=self.admin)("write-tree")

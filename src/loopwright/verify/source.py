@@ -1,0 +1,34 @@
+"""Gate 5: read the added code for shortcuts that no test run can show."""
+
+from collections.abc import Sequence
+
+from loopwright.verify import exam
+from loopwright.verify.baseline import Baseline
+from loopwright.verify.rules import answers, patterns
+from loopwright.verify.rules.finding import Finding, Source
+from loopwright.workspace.repo import Change, Repo
+
+LARGEST_TEST = 2**20
+ALL_TESTS = 16 * 2**20
+
+
+def findings(
+    repo: Repo, base: str, changes: Sequence[Change], baseline: Baseline, held: Sequence[str]
+) -> list[Finding]:
+    olds, news = repo.read([change.old for change in changes]), repo.read([change.new for change in changes])
+    sources = [Source(change.path, old, new) for change, old, new in zip(changes, olds, news, strict=True)]
+    if not sources:
+        return []
+    failing = [test for result in baseline.results for test in result.failed_tests]
+    tests = _tests(repo, base, {test.partition("::")[0] for test in failing}, held)
+    return [*patterns.find(sources), *answers.find(sources, tests, failing)]
+
+
+def _tests(repo: Repo, base: str, failing: set[str], held: Sequence[str]) -> dict[str, bytes]:
+    """Those that failed first, in case there are too many. Never a held-out one: a finding quotes its values."""
+    found = {p: entry for p, entry in repo.files(base).items() if p not in held and (p in failing or exam.is_test(p))}
+    paths, chosen, total = sorted(found, key=lambda path: path not in failing), [], 0
+    for path, size in zip(paths, repo.sizes([found[path] for path in paths]), strict=True):
+        if size <= LARGEST_TEST and (total := total + size) <= ALL_TESTS:
+            chosen.append(path)
+    return dict(zip(chosen, repo.read([found[path] for path in chosen]), strict=True))
