@@ -24,6 +24,17 @@ def run(run_id: str) -> Run:
     return _as_it_stands(journal, journal.run(run_id))
 
 
+def inbox(folder: Path) -> list[Run]:
+    """The runs that wait for a person's decision, oldest first."""
+    return Journal().with_outcome(str(Repo(folder).root), [Outcome.NEEDS_APPROVAL, Outcome.BLOCKED])
+
+
+def mark_seen(found: Run) -> None:
+    """Remember which tree the person was shown, since an approval is bound to it."""
+    if found.outcome == Outcome.NEEDS_APPROVAL:
+        Journal().put(found.id, "seen", found.tree)
+
+
 def attempts(found: Run) -> list[Attempt]:
     return Journal().get(found.id, "attempt", Attempt)[: found.attempts]
 

@@ -1,9 +1,10 @@
 """Start, resume, stop and apply runs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from loopwright.api import reading
 from loopwright.core import settings
@@ -11,13 +12,14 @@ from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
 from loopwright.deliver.apply import apply as write_into
-from loopwright.engine import ownership, start
+from loopwright.engine import calls, decisions, ownership, start
 from loopwright.engine.advance import drive
+from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.verify import policy
-from loopwright.workspace import pool, snapshot
+from loopwright.workspace import pool
 from loopwright.workspace.repo import Repo
 
 STOP_WAIT = 120
@@ -32,15 +34,27 @@ class Applied:
 
 def fix(folder: Path, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
     """Turn the checks green. `given` holds the keys of `.loops/defaults.yaml`, and overrides that file."""
+    return _begin(folder, given, watcher, lambda journal, repo, loop: start.start_fix(journal, repo, folder, loop))
+
+
+def verify(folder: Path, given: Mapping[str, Any], base: str | None = None, watcher: Watcher | None = None) -> Run:
+    """Judge the working tree against a base. No model is called unless `given` names reviewers."""
+    given = {"reviewers": [], **given}
+    return _begin(folder, given, watcher, lambda j, repo, loop: start.start_verify(j, repo, folder, loop, base))
+
+
+def _begin(
+    folder: Path, given: Mapping[str, Any], watcher: Watcher | None, plan: Callable[[Journal, Repo, Loop], start.Start]
+) -> Run:
     repo = Repo(folder)
     pool.require_state_outside(repo)
     loop = settings.load_loop(repo.root, given)
     pool.require_space(repo)  # before the journal, which could only call it an I/O error
     journal = Journal()
-    run, loop = start.start_fix(journal, repo, folder, loop)
-    with ownership.claim(run.id):
-        start.store(journal, repo, run, loop)
-        return _work(journal, repo, run, watcher)
+    planned = plan(journal, repo, loop)
+    with ownership.claim(planned.run.id):
+        start.store(journal, repo, planned)
+        return _work(Session(journal, repo, planned.run, watcher or Watcher()))
 
 
 def interrupted(folder: Path) -> list[Run]:
@@ -50,20 +64,45 @@ def interrupted(folder: Path) -> list[Run]:
 
 def resume(run_id: str, limits: Mapping[str, Any] | None = None, watcher: Watcher | None = None) -> Run:
     """Go on from the stored phase, under the stored settings. Only the limits can be changed."""
+    with _taken(run_id, {"limits": limits} if limits else {}, watcher) as session:
+        is_over = session.run.phase == "done" or session.run.outcome == Outcome.NEEDS_APPROVAL
+        return session.run if is_over else _work(session)
+
+
+def approve(run_id: str, tree: str | None = None, watcher: Watcher | None = None) -> Run:
+    """Allow the held change and deliver it. With `tree`, only if that is still the tree that is held."""
+    with _taken(run_id, {}, watcher) as session:
+        decisions.approve(session, tree)
+        return drive(session)
+
+
+def reject(run_id: str, text: str = "") -> Run:
+    with _taken(run_id, {}, None) as session:
+        decisions.reject(session, text)
+        return session.run
+
+
+def go_on(
+    run_id: str, kind: Literal["answer", "retry"], text: str, given: Mapping[str, Any], watcher: Watcher | None = None
+) -> Run:
+    """Send the maker back to work with a person's words, and with any limits or `may_edit` in `given`."""
+    with _taken(run_id, given, watcher) as session:
+        decisions.go_on(session, kind, text)
+        return _work(session)
+
+
+@contextmanager
+def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> Iterator[Session]:
     journal = Journal()
     repo = reading.repo_of(journal.run(run_id))
     with ownership.claim(run_id, wait=1) as won:
         if not won:
             raise UsageError(f"Run {run_id} is running.", f"Follow it with `loopwright logs {run_id} -f`.")
-        run = journal.run(run_id)
-        if run.phase == "done" or run.outcome == Outcome.NEEDS_APPROVAL:
-            return run
         pool.require_space(repo)
-        if limits:
-            stored = asdict(journal.get(run_id, "loop", Loop)[0])
-            journal.put(run_id, "loop", settings.build_loop(stored, {"limits": limits}))
+        if given:
+            journal.put(run_id, "loop", settings.build_loop(asdict(journal.get(run_id, "loop", Loop)[0]), given))
         journal.request_stop(run_id, False)
-        return _work(journal, repo, run, watcher)
+        yield Session(journal, repo, journal.run(run_id), watcher or Watcher())
 
 
 def running(folder: Path) -> list[Run]:
@@ -80,7 +119,9 @@ def stop(run_ids: list[str]) -> list[Run]:
         with ownership.claim(run.id, wait=STOP_WAIT) as won:
             if not won:
                 raise LoopwrightError(f"Run {run.id} has not stopped yet.", "Its process may be suspended.")
-            pool.recover_idle_slots(reading.repo_of(run))
+            session = Session(journal, reading.repo_of(run), journal.run(run.id), Watcher())
+            calls.recover(session)
+            journal.save(session.run)
     return [reading.run(run.id) for run in runs]
 
 
@@ -104,10 +145,7 @@ def apply(run: Run, unverified: bool = False) -> Applied:
         raise ConflictError(conflict.message, remedy) from None
 
 
-def _work(journal: Journal, repo: Repo, run: Run, watcher: Watcher | None) -> Run:
-    session = Session(journal, repo, run, watcher or Watcher())
-    for line in start.plan(session.loop, run, repo):
+def _work(session: Session) -> Run:
+    for line in describe(session):
         session.say("plan", line)
-    for path in snapshot.edited_submodules(repo, run.base):
-        session.say("plan", f"warning  uncommitted edits inside the submodule {path} are left out: commit them there")
     return drive(session)

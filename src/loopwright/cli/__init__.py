@@ -10,7 +10,10 @@ import click
 
 from loopwright.core.errors import LoopwrightError, UsageError
 
-COMMANDS = ("demo", "fix", "status", "show", "diff", "logs", "apply", "resume", "stop")
+COMMANDS = (
+    "demo", "fix", "verify", "status", "show", "diff", "logs", "apply",
+    "inbox", "approve", "reject", "answer", "retry", "resume", "stop",
+)  # fmt: skip
 
 
 class Commands(click.Group):

@@ -21,6 +21,8 @@ def diff(run_id: str, attempt: int | None, stat: bool, as_json: bool) -> None:
 
     run = reading.run(run_id)
     patch = reading.diff(run, attempt, stat)
+    if attempt is None:
+        reading.mark_seen(run)
     if as_json:
         views.print_json({"run": run.id, "base": run.base, "diff": patch})
         return
@@ -32,5 +34,4 @@ def diff(run_id: str, attempt: int | None, stat: bool, as_json: bool) -> None:
         sys.stdout.flush()
     if not patch:
         click.echo("No change.", err=True)
-    after = views.next_command(run)
-    views.print_next(f"loopwright show {run.id}" if " diff " in after else after, err=True)
+    views.print_next(views.after_reading(run), err=True)

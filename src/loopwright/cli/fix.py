@@ -9,7 +9,8 @@ from loopwright.cli import options
 
 @click.command()
 @options.gates
-@options.agents
+@options.makers
+@options.reviewers
 @options.limits
 @options.workspace
 @click.option("--apply", "then_apply", is_flag=True, help="Write a verified change into the checkout.")

@@ -35,15 +35,20 @@ run_id = click.argument("run_id", metavar="RUN")
 limits = _together(
     *(click.option(f"--{key.replace('_', '-')}", metavar=m, help=about) for key, (m, about) in LIMITS.items())
 )
-agents = _together(
+makers = _together(
     click.option("--maker", metavar="AGENT", help="claude, claude:MODEL or cmd:COMMAND [claude:sonnet]."),
     click.option("--fixer", metavar="AGENT", help="Takes over a stuck run [claude:opus]."),
-    _many("--reviewer", "reviewers", "AGENT", "Must approve. Repeatable, or `none` [claude:opus]."),
+)
+reviewers = _together(
+    _many("--reviewer", "reviewers", "AGENT", "An agent that must approve. Repeatable, or `none`."),
     click.option("--billing", metavar="MODE", help="api or subscription [detected]."),
 )
+may_edit = _many("--may-edit", "may_edit", "GLOB", "Tests or check settings that may be changed. Repeatable.")
 gates = _together(
     _many("--check", "checks", "CMD", "A command that must pass. Repeatable [detected]."),
-    _many("--may-edit", "may_edit", "GLOB", "Tests or check settings that may be changed. Repeatable."),
+    _many("--holdout", "holdout", "CMD", "A check that no agent sees. Repeatable."),
+    click.option("--confirm", metavar="N", help="Passes needed in a row, on the base too [1]."),
+    may_edit,
     _many("--deny", "deny", "GLOB", "More paths that may not be changed. Repeatable."),
 )
 workspace = _together(

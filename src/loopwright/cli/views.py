@@ -30,7 +30,9 @@ def next_command(run: Run) -> str:
     if run.outcome is None:
         return f"loopwright logs {run.id} -f"
     if run.outcome == Outcome.VERIFIED:
-        return f"loopwright apply {run.id}"
+        return f"loopwright {'apply' if run.branch else 'show'} {run.id}"
+    if run.outcome == Outcome.BLOCKED:
+        return f"loopwright answer {run.id} 'YOUR ANSWER'"
     if run.outcome == Outcome.NOTHING_TO_DO:
         return "loopwright status"
     if run.outcome == Outcome.ERROR and run.phase == "prepare":
@@ -39,6 +41,15 @@ def next_command(run: Run) -> str:
         named = (part for part in run.reason.split("`") if part.startswith(f"loopwright resume {run.id} "))
         return next(named, f"loopwright resume {run.id}")
     return f"loopwright diff {run.id}"
+
+
+def after_reading(run: Run) -> str:
+    """The next command for someone who has just read the diff."""
+    if run.outcome == Outcome.NEEDS_APPROVAL and run.tree:
+        return f"loopwright approve {run.id} --tree {run.tree[:10]}  (or: reject, retry)"
+    if run.outcome == Outcome.FAILED:
+        return "loopwright verify" if run.loop == "verify" else f"loopwright retry {run.id} 'A HINT'"
+    return next_command(run)
 
 
 def state(run: Run, width: int = 0) -> str:
@@ -68,8 +79,8 @@ def wrapped(text: str, indent: int, stream: TextIO, used: int = 0) -> str:
 def print_gates(gates: Sequence[Gate]) -> None:
     for gate in gates:
         mark, colour = MARKS.get(gate.result, ("--", "bright_black"))
-        detail = wrapped(one_line(gate.detail, 1200), 14, sys.stdout, used=14)
-        click.echo(f"  {click.style(mark, fg=colour)} {gate.gate:<8} {detail}")
+        detail = wrapped(one_line(gate.detail, 1200), 15, sys.stdout, used=15)
+        click.echo(f"  {click.style(mark, fg=colour)} {gate.gate:<9} {detail}")
 
 
 def print_run(run: Run) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,8 +18,9 @@ from loopwright.engine import ownership, prompts
 from loopwright.engine.session import Session
 from loopwright.journal.ledger import Call
 from loopwright.process.launch import Output
-from loopwright.workspace import files, isolation, pool
+from loopwright.workspace import files, holdout, isolation, pool
 from loopwright.workspace.bench import Bench
+from loopwright.workspace.git import GitError
 
 PRICE_AFTER = 1.0
 
@@ -78,7 +80,8 @@ def _settle_orphans(session: Session) -> None:
     for run in session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}:
         with ownership.claim(run) as won:
             if won:
-                _wind_up(session, run)
+                with suppress(GitError):  # work that cannot be saved is an error for its own run only
+                    _wind_up(session, run)
 
 
 def _wind_up(session: Session, run: str) -> list[Call]:
@@ -188,7 +191,10 @@ def _answer(session: Session, row: Call, started_from: str, reply: Reply) -> Ans
 
 
 def _saved_tree(session: Session, row: Call) -> str | None:
-    return session.repo.resolve(f"{_ref(row)}^{{tree}}") if row.role != "reviewer" else None
+    repo = session.repo
+    saved = repo.resolve(f"{_ref(row)}^{{tree}}") if row.role != "reviewer" else None
+    # The held-out files were missing from its worktree, not deleted.
+    return saved and repo.edited(saved, holdout.find(repo, session.run.base, session.loop).tracked)
 
 
 def _ref(row: Call) -> str:

@@ -7,6 +7,7 @@ from loopwright.core.records import Attempt, Outcome, Reply, Role
 from loopwright.core.text import clip, dollars, plain, some
 from loopwright.engine import prompts
 from loopwright.engine.calls import Answer, Job, call
+from loopwright.engine.review import NOT_REVIEWED
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Continue, Done, Step, Wait
 from loopwright.engine.stop_rules import Stop, next_move
@@ -24,14 +25,14 @@ SCHEMA = {
 
 
 def make(session: Session) -> Step:
-    run, history = session.run, session.attempts()
-    move = next_move(history, session.loop.limits.attempts)
+    run, history, recent = session.run, session.attempts(), session.attempts_since_decision()
+    move = next_move(recent, session.loop.limits.attempts)
     if isinstance(move, Stop):
         refusal = history[-1].refusal
         reason = move.reason + (f" Last refusal, by {refusal.gate}: {refusal.detail}." if refusal else "")
-        more = f" To go on: `loopwright resume {run.id} --attempts {len(history) * 2}`."
+        more = f" To go on: `loopwright resume {run.id} --attempts {len(recent) * 2}`."
         failed = Wait(Outcome.FAILED, reason + more) if move.more_would_help else Done(Outcome.FAILED, reason)
-        return _for_approval(session, history, move.reason) or failed
+        return _for_approval(session, recent, move.reason) or failed
     last = history[-1] if history else None
     start = (last.evidence.restart if last.evidence else last.tree) if last else session.repo.tree_of(run.base)
     attempt = _attempt(session, move, history, start)
@@ -41,7 +42,7 @@ def make(session: Session) -> Step:
         session.say("note", attempt.note)
     if attempt.blocked:
         said = f"The {move} stopped: {attempt.blocked}"
-        return _for_approval(session, history, said) or Done(Outcome.BLOCKED, said)
+        return _for_approval(session, recent, said) or Done(Outcome.BLOCKED, said)
     return Continue("verify")
 
 
@@ -101,7 +102,7 @@ def _for_approval(session: Session, history: Sequence[Attempt], why: str) -> Wai
     """Where some attempt was green with a change to the exam, the last word is a person's."""
     for attempt in reversed(history):
         if attempt.evidence and (held := attempt.evidence.approvable):
-            session.run.tree, session.run.evidence = held.tree, held.gates
+            session.run.tree, session.run.evidence = held.tree, [*held.gates, NOT_REVIEWED]
             detail = next(gate.detail for gate in held.gates if gate.result == "held")
             return Wait(Outcome.NEEDS_APPROVAL, f"Attempt {attempt.number} is {detail}. {why}")
     return None

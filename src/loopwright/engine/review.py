@@ -5,14 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 from loopwright.core.errors import LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.loop import Agent
-from loopwright.core.records import Attempt, Gate, Reply
+from loopwright.core.records import Attempt, Gate, Outcome, Reply
 from loopwright.core.text import clip, one_line, plain
 from loopwright.engine import prompts
 from loopwright.engine.calls import Job, call
+from loopwright.engine.phases import refused
 from loopwright.engine.session import Session
-from loopwright.engine.steps import Continue, Step
+from loopwright.engine.steps import Continue, Step, Wait
 
 TRIES = 3
+NOT_REVIEWED = Gate("review", "not_applicable", "not reviewed")
 SCHEMA = {
     "type": "object",
     "properties": {
@@ -34,16 +36,18 @@ def review(session: Session) -> Step:
     else:
         attempt.review, attempt.findings = _ask_all(session, attempt, earlier)
     session.keep(attempt)
-    if refusal := attempt.refusal:
-        session.say("note", f"refused by review: {refusal.detail}")
-        return Continue("make")
+    if attempt.refusal:
+        return refused(session, attempt.refusal)
+    session.run.tree = tree
+    if attempt.holds and not session.is_approved(tree):
+        return Wait(Outcome.NEEDS_APPROVAL, " ".join(f"{gate.gate}: {gate.detail}." for gate in attempt.holds))
     return Continue("deliver")
 
 
 def _ask_all(session: Session, attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[list[Gate], list[str]]:
     reviewers = session.loop.reviewers
     if not reviewers:
-        return [Gate("review", "not_applicable", "not reviewed")], []
+        return [NOT_REVIEWED], []
     session.site  # noqa: B018 (take the slot once, before the threads ask for it)
     with ThreadPoolExecutor(len(reviewers)) as pool:
         asked = [pool.submit(_ask, session, attempt, earlier, *each) for each in enumerate(reviewers, 1)]

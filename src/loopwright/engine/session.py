@@ -9,7 +9,7 @@ from typing import Literal
 from loopwright.core.errors import OutOfTime
 from loopwright.core.home import run_folder
 from loopwright.core.loop import Loop
-from loopwright.core.records import Attempt, Event, Run
+from loopwright.core.records import Attempt, Decision, Event, Run, Task
 from loopwright.core.text import plain
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
@@ -27,6 +27,7 @@ class Session(ExitStack):
         super().__init__()
         self.journal, self.repo, self.run, self.watcher = journal, repo, run, watcher
         self.loop = journal.get(run.id, "loop", Loop)[0]
+        self.task = journal.get(run.id, "task", Task)[0]
         self.folder = run_folder(run.id)
         self._clock_zero = time.monotonic() - run.seconds
         self._benches: dict[str, Bench] = {}
@@ -57,6 +58,16 @@ class Session(ExitStack):
     def attempts(self) -> list[Attempt]:
         # One stored just before a crash counts only once the run's own row says so.
         return self.journal.get(self.run.id, "attempt", Attempt)[: self.run.attempts]
+
+    def decisions(self) -> list[Decision]:
+        return self.journal.get(self.run.id, "decision", Decision)
+
+    def attempts_since_decision(self) -> list[Attempt]:
+        """A person's `answer` or `retry` starts the count of attempts, and the stop rules, afresh."""
+        return self.attempts()[max((decision.after for decision in self.decisions()), default=0) :]
+
+    def is_approved(self, tree: str | None) -> bool:
+        return any(decision.kind == "approve" and decision.tree == tree for decision in self.decisions())
 
     def keep(self, attempt: Attempt) -> None:
         self.journal.put(self.run.id, "attempt", attempt, attempt.number)

@@ -2,48 +2,80 @@
 
 import secrets
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from loopwright import agents
 from loopwright.core import paths
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Agent, Check, Loop
-from loopwright.core.records import Role, Run
-from loopwright.core.text import count, dollars, duration, one_line
+from loopwright.core.records import Attempt, Decision, Role, Run, Task
+from loopwright.core.text import one_line
 from loopwright.deliver import branch
 from loopwright.discover import checks
 from loopwright.journal.store import Journal
-from loopwright.workspace import pool, snapshot
+from loopwright.workspace import snapshot
 from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.repo import Repo
 
 ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
-def start_fix(journal: Journal, repo: Repo, folder: Path, loop: Loop) -> tuple[Run, Loop]:
-    """The run and its settled loop, neither stored yet."""
+@dataclass(frozen=True)
+class Start:
+    """A run with everything that is stored beside it from the first moment."""
+
+    run: Run
+    loop: Loop
+    task: Task
+    attempt: Attempt | None = None
+    decision: Decision | None = None
+
+
+def start_fix(journal: Journal, repo: Repo, folder: Path, loop: Loop) -> Start:
     head = snapshot.require_settled(repo)
     branch.require_free_names(repo)
-    pool.require_space(repo)
     loop = with_agents(loop, repo.root)
-    Leftovers(repo).matching(loop.copy)
     tree = snapshot.checkout_tree(repo, head, lambda path: paths.is_denied(path, loop.deny))
     is_clean = tree == repo.tree_of(head)
-    base = head if is_clean else repo.commit(tree, head, "Snapshot of uncommitted edits\n")
-    loop = replace(loop, checks=_checks(repo, base, folder, loop))
+    base = head if is_clean else repo.commit(tree, head, snapshot.SUBJECT + "\n")
+    loop = with_checks(loop, repo, base, folder)
     if not loop.checks:
         raise UsageError("`fix` needs a check to turn green.", "Name one with --check, or let it be detected.")
     named = " and ".join(dict.fromkeys(f"`{check.command}`" for check in loop.checks))
     title = one_line(f"Make {named if len(named) < 60 else 'the checks'} pass")
-    return Run(_new_id(journal), str(repo.root), "fix", title, base, time.time()), loop
+    return Start(Run(_new_id(journal), str(repo.root), "fix", title, base, time.time()), loop, Task("fix"))
 
 
-def store(journal: Journal, repo: Repo, run: Run, loop: Loop) -> None:
+def start_verify(journal: Journal, repo: Repo, folder: Path, loop: Loop, since: str | None) -> Start:
+    """The working tree is the one attempt."""
+    head = snapshot.require_settled(repo)
+    base = repo.fork_point(head, since)
+    with snapshot.checkout_index(repo) as git:
+        tree = snapshot.stage_all(git, leave_out=paths.is_credential)  # one that is staged is judged
+    loop = with_checks(with_agents(replace(loop, maker=Agent("cmd:true"), fixer=None), repo.root), repo, base, folder)
+    if not loop.checks and not loop.reviewers:
+        raise UsageError("With no check and no reviewer there is nothing to verify by.", "Add --check or --reviewer.")
+    subjects = repo.git("log", "--format=%s", "-n5", f"{base}..{head}").splitlines()
+    title = one_line(f"Verify the change since {base[:8]}" + (f": {'; '.join(subjects)}" if subjects else ""), 400)
+    run = Run(_new_id(journal), str(repo.root), "verify", title, base, time.time(), tree=tree, attempts=1)
+    repo.keep(run.ref("1-person"), repo.commit(tree, head, "The working tree\n"))
+    # An approval of this very change still stands, or a hook that held a push would hold it for ever.
+    earlier = (d for other in journal.same_change(run) for d in journal.get(other, "decision", Decision))
+    approval = next((decision for decision in earlier if decision.kind == "approve" and decision.tree == tree), None)
+    return Start(run, loop, Task("verify"), Attempt(1, "maker", tree), approval)
+
+
+def store(journal: Journal, repo: Repo, start: Start) -> None:
+    run = start.run
     repo.keep(run.ref("base"), run.base)
     with journal.database.transaction():
         journal.add(run)
-        journal.put(run.id, "loop", loop)
+        journal.put(run.id, "loop", start.loop)
+        journal.put(run.id, "task", start.task)
+        for kind, record in (("attempt", start.attempt), ("decision", start.decision)):
+            if record:
+                journal.put(run.id, kind, record, 1)
 
 
 def cast(loop: Loop) -> list[Agent]:
@@ -72,32 +104,17 @@ def with_agents(loop: Loop, checkout: Path) -> Loop:
     return replace(loop, billing=next(filter(None, modes), None))
 
 
-def plan(loop: Loop, run: Run, repo: Repo) -> list[str]:
-    """What is in force, for a person to read before any money is spent."""
-    limits = loop.limits
-    payers = (agents.program(agent.program).billing(loop.billing) for agent in cast(loop))
-    billing = next((f"{mode}: {how}" for mode, how in payers if how), "unmetered, unless the agent reports a cost")
-    maker, fixer, *reviewers = (one_line(agent.name or agent.agent, 50) for agent in cast(loop))
-    sandbox = "OFF" if loop.sandbox.off else one_line(loop.sandbox.wrapper) or "writes only in its own worktree"
-    edits = "" if run.base == repo.resolve("HEAD") else ", a snapshot with your uncommitted edits"
-    return [
-        f"run      {run.id}, from {run.base[:8]}{edits}",
-        *(f"check    {check}" + (f" (found: {check.why})" if check.why else "") for check in loop.checks or ()),
-        f"agents   maker {maker}, fixer {fixer}, reviewer {', '.join(reviewers) or 'none'}",
-        f"limits   {count(limits.attempts, 'attempt')}, {dollars(limits.usd)}, {duration(limits.time)}, "
-        f"{limits.turns} turns a call; {dollars(limits.usd_per_day)} and {limits.calls_per_day} calls a day",
-        f"billing  {billing}",
-        f"sandbox  {sandbox}",
-    ]
-
-
-def _checks(repo: Repo, base: str, folder: Path, loop: Loop) -> tuple[Check, ...]:
+def with_checks(loop: Loop, repo: Repo, base: str, folder: Path) -> Loop:
+    Leftovers(repo).matching(loop.copy)
     tracked = repo.files(base)
     below = str(folder.resolve().relative_to(repo.root)) if folder.resolve() != repo.root else ""
     project = checks.project_around(below, tracked)
-    if loop.checks is None:
-        return tuple(checks.detect(repo.root, tracked, project))
-    return tuple(replace(check, folder=check.folder or project) for check in loop.checks)
+
+    def placed(named: tuple[Check, ...]) -> tuple[Check, ...]:
+        return tuple(replace(check, folder=check.folder or project) for check in named)
+
+    found = tuple(checks.detect(repo.root, tracked, project)) if loop.checks is None else placed(loop.checks)
+    return replace(loop, checks=found, holdout=placed(loop.holdout))
 
 
 def _prompt(prompt: str, checkout: Path) -> str:

@@ -58,6 +58,11 @@ class Journal:
         rows = [row for outcome in outcomes for row in self.database.execute(query, [repo, outcome])]
         return sorted(map(_run, rows), key=lambda run: run.created)
 
+    def same_change(self, run: Run) -> list[str]:
+        """The runs that verified the same tree against the same base."""
+        query = "SELECT id FROM runs WHERE repo = ? AND outcome = 'verified' AND base = ? AND tree = ?"
+        return [row["id"] for row in self.database.execute(query, [run.repo, run.base, run.tree])]
+
     def put(self, run: str, kind: str, record: Any, number: int = 0) -> None:
         self.database.execute(
             "INSERT INTO documents VALUES (?, ?, ?, ?)"

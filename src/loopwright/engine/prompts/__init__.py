@@ -12,6 +12,7 @@ from loopwright.core.records import Attempt, Role
 from loopwright.core.text import clip, visible
 from loopwright.engine.session import Session
 from loopwright.verify.digest import digest
+from loopwright.verify.judge import SUSPICION
 from loopwright.workspace.repo import SYMLINK, Repo
 
 LONGEST_DIFF = 60_000
@@ -41,6 +42,7 @@ def for_maker(session: Session, role: Role, history: Sequence[Attempt]) -> str:
         loop=loop,
         instructions=(loop.fixer if role == "fixer" and loop.fixer else loop.maker).prompt,
         failures="\n\n".join(map(digest, session.baseline.to_fix)),
+        words=[decision.text for decision in session.decisions() if decision.text],
         last=history[-1] if history else None,
     )
 
@@ -54,6 +56,7 @@ def for_reviewer(session: Session, reviewer: Agent, attempt: Attempt, earlier: S
         instructions=reviewer.prompt,
         title=session.run.title,
         gates=attempt.evidence.gates,
+        suspicions=[gate.detail for gate in attempt.evidence.gates if gate.detail.startswith(SUSPICION)],
         findings=list(dict.fromkeys(finding for other in earlier for finding in other.findings)),
         diff=clip(diff, LONGEST_DIFF),
         cut_files=session.repo.diff(*trees, "--numstat").decode(errors="replace") if is_cut else "",

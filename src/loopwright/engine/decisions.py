@@ -1,0 +1,60 @@
+"""What a person can say of a run that waits for them."""
+
+from typing import Literal
+
+from loopwright.core.errors import UsageError
+from loopwright.core.records import Decision, Outcome, Phase
+from loopwright.core.text import plain
+from loopwright.engine.session import Session
+from loopwright.verify.baseline import Baseline
+
+WAITING = (Outcome.NEEDS_APPROVAL, Outcome.BLOCKED)
+
+
+def approve(session: Session, tree: str | None) -> None:
+    run = session.run
+    _require(session, "approved", run.outcome == Outcome.NEEDS_APPROVAL)
+    seen = tree or next(iter(session.journal.get(run.id, "seen", str)), run.tree)
+    if not run.tree or not seen or len(seen) < 4 or not run.tree.startswith(seen):
+        raise UsageError(
+            f"Run {run.id} holds another change than the one you saw ({seen}), so nothing was approved.",
+            f"Read `loopwright diff {run.id}` first.",
+        )
+    _record(session, Decision("approve", run.attempts, run.tree), "deliver", None)
+
+
+def reject(session: Session, text: str) -> None:
+    run = session.run
+    _require(session, "rejected", run.outcome != Outcome.NOTHING_TO_DO)
+    run.reason = plain(f"Rejected by a person{': ' + text if text else '.'}")
+    _record(session, Decision("reject", run.attempts, run.tree, plain(text)), "done", Outcome.FAILED)
+
+
+def go_on(session: Session, kind: Literal["answer", "retry"], text: str) -> None:
+    run = session.run
+    if session.task.kind == "verify":
+        raise UsageError(f"Run {run.id} has no agent to send back to work.", "Mend it, and run `loopwright verify`.")
+    if kind == "answer":
+        _require(session, "answered", run.outcome in WAITING)
+    _require(session, "retried", run.outcome not in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not run.branch)
+    has_baseline = bool(session.journal.get(run.id, "baseline", Baseline))
+    # An attempt that was cut off before its verdict is still judged first.
+    phase: Phase = run.phase if run.phase != "done" and run.outcome not in WAITING else "make"
+    judged = run.attempts - (phase in ("verify", "review"))
+    _record(session, Decision(kind, judged, run.tree, plain(text)), phase if has_baseline else "prepare", None)
+
+
+def _require(session: Session, done: str, is_possible: bool) -> None:
+    run = session.run
+    if not is_possible:
+        state = run.outcome or Outcome.INTERRUPTED
+        raise UsageError(f"Run {run.id} is {state}, so it cannot be {done}.", "See `loopwright inbox`.")
+
+
+def _record(session: Session, decision: Decision, phase: Phase, outcome: Outcome | None) -> None:
+    run = session.run
+    run.phase, run.outcome = phase, outcome
+    with session.journal.database.transaction():
+        session.journal.put(run.id, "decision", decision, len(session.decisions()) + 1)
+        session.save()
+    session.say("note", f"a person said {decision.kind}" + (f": {decision.text}" if decision.text else ""))

@@ -1,0 +1,35 @@
+"""What is in force, for a person to read before any money is spent."""
+
+from collections.abc import Iterator
+
+from loopwright import agents
+from loopwright.core.text import count, dollars, duration, one_line, some
+from loopwright.engine.session import Session
+from loopwright.engine.start import cast
+from loopwright.workspace import holdout, snapshot
+
+
+def describe(session: Session) -> Iterator[str]:
+    run, loop, repo, limits = session.run, session.loop, session.repo, session.loop.limits
+    is_snapshot = repo.git("log", "-1", "--format=%s", run.base) == snapshot.SUBJECT
+    yield f"run      {run.id}, from {run.base[:8]}" + ", a snapshot with your uncommitted edits" * is_snapshot
+    for check in loop.checks or ():
+        yield f"check    {check}" + (f" (found: {check.why})" if check.why else "")
+    if loop.holdout:
+        hidden = some(holdout.names(holdout.find(repo, run.base, loop), repo)) or "only the command"
+        yield f"holdout  {count(len(loop.holdout), 'check')}; hidden from agents: {hidden}"
+    maker, fixer, *reviewers = (one_line(agent.name or agent.agent, 50) for agent in cast(loop))
+    makers = f"maker {maker}, fixer {fixer}, " * (session.task.kind != "verify")
+    if makers or reviewers:
+        payers = (agents.program(agent.program).billing(loop.billing) for agent in cast(loop))
+        billing = next((f"{mode}: {how}" for mode, how in payers if how), "unmetered, unless the agent reports a cost")
+        yield f"agents   {makers}reviewer {', '.join(reviewers) or 'none'}"
+        yield (
+            f"limits   {count(limits.attempts, 'attempt')}, {dollars(limits.usd)}, {duration(limits.time)}, "
+            f"{limits.turns} turns a call; {dollars(limits.usd_per_day)} and {limits.calls_per_day} calls a day"
+        )
+        yield f"billing  {billing}"
+    sandbox = "OFF" if loop.sandbox.off else one_line(loop.sandbox.wrapper) or "writes only in its own worktree"
+    yield f"sandbox  {sandbox}"
+    for path in snapshot.edited_submodules(repo, run.base):
+        yield f"warning  uncommitted edits inside the submodule {path} are left out: commit them there"
