@@ -1,30 +1,24 @@
 """Gate 2: the exam is the base's. Tell a change to it from an addition, and both from source."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from loopwright.core.paths import matches
+from loopwright.core.text import some
 from loopwright.verify.baseline import Baseline
-from loopwright.verify.exam import manifests
+from loopwright.verify.exam.base import Base, decoded
+from loopwright.verify.exam.examiner import Examiner
+from loopwright.verify.exam.names import is_test
 from loopwright.workspace.repo import Change, Entry, Repo
 
-TESTS = (
-    "tests/", "test/", "__tests__/", "spec/", "testdata/", "__snapshots__/", "__mocks__/", "test_*.py",
-    "*_test.py", "tests.py", "test.py", "*.test.*", "*.spec.*", "test.js", "test.mjs", "*_test.go", "*.snap",
-)  # fmt: skip
-SETTINGS = (
-    "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "sitecustomize.py",
-    "usercustomize.py", "*.pth", "pytest.py", "pytest/", "unittest.py", "unittest/", "Makefile", "GNUmakefile",
-    "jest.config.*", "vitest.config.*", ".mocharc*",
-)  # fmt: skip
+__all__ = ["Edit", "Exam", "inspect", "is_test"]
 
 
 @dataclass(frozen=True)
 class Edit:
     path: str
     original: Entry | None
-    """The file with this edit taken back."""
+    """The file with this edit taken back, and its source kept."""
     detail: str
 
 
@@ -32,24 +26,31 @@ class Edit:
 class Exam:
     changed: list[Edit] = field(default_factory=list)
     added: list[Edit] = field(default_factory=list)
+    """For a file that is also in `changed`, `original` has both edits taken back."""
     allowed: list[str] = field(default_factory=list)
+    source: list[Change] = field(default_factory=list)
+    """What the source rules should read. A test file is among them when its edit counts as mended lint."""
 
 
-def inspect(repo: Repo, changes: Sequence[Change], baseline: Baseline, may_edit: Sequence[str]) -> Exam:
-    exam = Exam()
-    commands = " ".join(result.check.command for result in baseline.results).split()
-    scripts = {os.path.normpath(word) for word in commands}
-    for change in changes:
-        path = change.path
-        verb = "is new" if not change.old else "was changed" if change.new else "was deleted"
-        if matches(may_edit, path):
-            exam.allowed.append(path)
-        elif manifests.is_manifest(path):
-            if restored := manifests.restore(path, *repo.read([change.old, change.new])):
-                original = repo.store(restored.content, "100644") if restored.content is not None else change.old
-                exam.changed.append(Edit(path, original, f"{path}: {restored.keys} {verb}"))
-        elif matches(SETTINGS, path) or (change.old and (matches(TESTS, path) or path in scripts)):
-            exam.changed.append(Edit(path, change.old, f"{path} {verb}"))
-        elif matches(TESTS, path):
-            exam.added.append(Edit(path, None, f"{path} {verb}"))
+def inspect(repo: Repo, base: str, changes: Sequence[Change], baseline: Baseline, may_edit: Sequence[str]) -> Exam:
+    exam, examiner = Exam(), Examiner(Base(repo, base), baseline)
+    texts = [decoded(content) for content in repo.read([e for change in changes for e in (change.old, change.new)])]
+    for change, old, new in zip(changes, texts[::2], texts[1::2], strict=True):
+        ruling, is_source = examiner.rule(change, old, new)
+        if is_source:
+            exam.source.append(change)
+        if matches(may_edit, change.path):
+            exam.allowed += [change.path] if ruling.changed or ruling.added else []
+            continue
+        if ruling.changed:
+            exam.changed.append(_edit(repo, change, ruling.changed, ruling.without_changes))
+        if ruling.added:
+            exam.added.append(_edit(repo, change, ruling.added, ruling.without_either))
     return exam
+
+
+def _edit(repo: Repo, change: Change, notes: list[str], text: str | None) -> Edit:
+    original = change.old
+    if text is not None and change.new:
+        original = repo.store(text.encode(errors="surrogateescape"), change.new.mode)
+    return Edit(change.path, original, some([change.path + note for note in notes], 3))

@@ -1,0 +1,1 @@
+"""Compare test code by syntax tree."""
