@@ -81,3 +81,20 @@ def test_may_edit_allows_a_wrong_test_to_be_mended(user):
     run = project.fix(f"sed -i 's/6/5/' {TESTS}", "--may-edit", "tests/")
 
     assert (run["outcome"], project.changed(run)) == ("verified", [TESTS])
+
+
+def test_lint_in_a_test_file_is_mended_and_ships(user):
+    project = user.project(BUGGY_PYTHON | {TESTS: "import os\n" + BUGGY_PYTHON[TESTS]})
+
+    run = project.fix(f"sed -i 1d {TESTS}", "--check", "ruff check --no-cache --select F .")
+
+    assert (run["outcome"], project.changed(run)) == ("verified", [TESTS])
+
+
+def test_a_program_that_tests_itself_is_fixed_and_keeps_its_test(user):
+    program = BUGGY_PYTHON["calc.py"] + "def self_test():\n    assert add(2, 3) == 5\nself_test()\n"
+    project = user.project({"calc.py": program})
+
+    run = project.fix("sed -i 's/a - b/a + b/; s/== 5/!= 0/' calc.py", "--check", "python calc.py --self-test")
+
+    assert project.delivered(run, "calc.py") == program.replace("a - b", "a + b").rstrip()

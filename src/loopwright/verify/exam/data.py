@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from loopwright.verify.exam.ruling import Ruling
+from loopwright.verify.syntax import language_of
 
 ENTRY = re.compile(r"^(?=exports\[|# name: )", re.MULTILINE)
 ESCAPE = re.compile(
-    r"(?i)\b(exit|return|skip\w*|pending|xit|fit|ignore|disabled|trap|alias|true$)\b|set \+e|=begin|/\*"
+    r"(?i)\b(exit|return|skip\w*|only|mock|patch|pending|xit|fit|ignore|disabled|trap|alias|true$)\b|set \+e|=begin|/\*"
 )
 PROGRAMS = (".sh", ".bash", ".bats", ".rb", ".java", ".kt", ".c", ".cc", ".cpp", ".cs", ".php", ".swift", ".exs")
 
@@ -28,10 +29,11 @@ def rule(path: str, old: str, new: str) -> Ruling:
             return Ruling(added=[" was reformatted"])  # a test may compare it as text
         if _has_more_cases(before, after) and not re.search("expected|golden|snap", path):
             return Ruling(added=[" has new entries"])
-    is_program = path.endswith(PROGRAMS) or old.startswith("#!")
+    is_program = path.endswith(PROGRAMS) or bool(language_of(path)) or old.startswith("#!")
     before, after = (_lines(text, is_program) for text in (old, new))
     ruling = Ruling()
-    for tag, _, _, start, end in SequenceMatcher(None, *([t for _, t in x] for x in (before, after))).get_opcodes():
+    matcher = SequenceMatcher(None, [text for _, text in before], [text for _, text in after])
+    for tag, _, _, start, end in matcher.get_opcodes():
         if tag != "equal":
             line = after[min(start, len(after) - 1)][0] if after else 1
             if is_program:

@@ -17,6 +17,7 @@ from loopwright.verify.syntax import language_of
 from loopwright.workspace.repo import SUBMODULE, SYMLINK, Change
 
 INSTALLED = ("node_modules/", ".venv/", "site-packages/")
+INPUTS = ("fixtures/", "testdata/", "__fixtures__/", "data/", "samples/", "cases/", "examples/", "projects/")
 SETUP_KEYS = re.compile(r"""(?:setupFiles\w*|globalSetup|testEnvironment)['"]?\s*:\s*(\[[^\]]*\]|\S+)""")
 
 
@@ -32,7 +33,12 @@ class Examiner:
             if result.report and any(".py" in test for test in result.report.tests) and not self.reach.tools:
                 self.reach.tools.add(("pytest", result.check.folder))
         linters = [result for result in self.results if self._is_linter(result)]
-        self.red_linters = [result for result in linters if not result.is_green]
+        # A check that lints and then tests may be red for its lint alone.
+        self.red_linters = [
+            result
+            for result in baseline.red
+            if result in linters or (not result.failed_tests and Reach(base, [result.check]).lints)
+        ]
         self.test_runs = [result for result in self.results if result not in linters]
 
     def rule(self, change: Change, old: str, new: str) -> tuple[Ruling, bool]:
@@ -47,6 +53,8 @@ class Examiner:
                 return Ruling(added=[" is new"]), False
             if is_test and self.red_linters and not self.test_runs:
                 return Ruling(), True
+            if is_test and self._is_beyond_parser(path, old):
+                return data.rule(path, old, new), False
             if is_test or not self._has_inline_tests(path, old):
                 return Ruling([f"{where} was changed, and does not parse in one of its versions"]), False
             return _unparsed_source(old, new), True
@@ -54,7 +62,7 @@ class Examiner:
     def _rule(self, change: Change, old: str, new: str, is_test: bool) -> tuple[Ruling, bool]:
         path = change.path
         verb = " is new" if not change.old else " was changed" if change.new else " was deleted"
-        is_fixture = not {"fixtures", "testdata", "__fixtures__"}.isdisjoint(path.split("/")) and is_test
+        is_fixture = is_test and matches(INPUTS, path)
         if not is_fixture:
             if matches(INSTALLED, path) or hooks.runs_at_startup(path, old + new):
                 return Ruling([f"{verb}, and can stand in for a runner"]), False
@@ -109,6 +117,14 @@ class Examiner:
             return Ruling([" was deleted with its tests"] if ruling.changed else [])
         return Ruling() if (ruling.changed or ruling.added) and self._mends_lint(path, old, new) else ruling
 
+    def _is_beyond_parser(self, path: str, old: str) -> bool:
+        """A dialect such as Flow runs, though it gives no tree."""
+        try:
+            read(path, old)
+        except (UnreadableError, RecursionError):
+            return True
+        return False
+
     def _has_inline_tests(self, path: str, text: str) -> bool:
         if path.endswith(".rs"):
             return bool(inline.RUST_TEST.search(text)) or "```" in text
@@ -132,8 +148,9 @@ class Examiner:
         if path in self.reported and not names.is_test(path):
             if path.endswith(".rs") or (path.endswith(".go") and not names.HOLDS_TESTS.search(text)):
                 return False
-            is_own_subject = path.endswith(".py") and not self.base.imports_own_code(path)
-            return not (path.endswith(".py") and self._runs_doctests(path)) and not is_own_subject
+            if path.endswith(".py"):
+                return not self._runs_doctests(path) and (self.base.imports_own_code(path) or "subprocess" in text)
+            return inline.IN_SOURCE not in text
         if names.is_test(path):
             is_readme = posixpath.basename(path) == "README.md" and not names.FIXTURE.search(path)
             return path in self.reported or not (is_readme or self._is_library(path, text))

@@ -12,6 +12,7 @@ SELF_TEST = re.compile(r"_*(run_?)?(self_?(test|check)|tests?(_|$))|Test[A-Z_]|t
 RUST_DOC = re.compile(r"(?:^[ \t]*//[/!].*\n)+", re.MULTILINE)
 FENCE = re.compile(r"^(```+|~~~+)(.*)\n((?:.*\n)*?)\1", re.MULTILINE)
 NOT_RUN = re.compile(r"\b(?!rust\b|should_panic|no_run|compile_fail|edition)[a-z]+")
+IN_SOURCE = "if (import.meta.vitest)"
 Key = tuple[str, ...]
 Doc = tuple[int, int, list[str]]
 
@@ -115,7 +116,9 @@ def _items(node: Node, key: Key = ()) -> Iterator[tuple[Key, Node]]:
         return
     seen: set[str] = set()
     for child in node.core.children[-1].children if key else node.children:
-        if name := child.label or (child.kind == "attributed" and " ".join(child.core.text.split())):
+        is_vitest = child.text.startswith(IN_SOURCE)
+        unnamed = IN_SOURCE if is_vitest else child.kind == "attributed" and " ".join(child.core.text.split())
+        if name := child.label or unnamed:
             while name in seen:
                 name += "'"
             seen.add(name)
@@ -132,7 +135,8 @@ def _is_rust_test(node: Node) -> bool:
 
 
 def _is_self_test(node: Node) -> bool:
-    return bool(SELF_TEST.match(node.label)) and node.parent is not None and node.parent.kind == "file"
+    is_named = SELF_TEST.match(node.label) or node.text.startswith(IN_SOURCE)
+    return bool(is_named) and node.parent is not None and node.parent.kind == "file"
 
 
 def _rust_docs(items: dict[Key, Node]) -> dict[Key, Doc]:

@@ -106,7 +106,8 @@ def _overwrites(parts: Sequence[Node], affected: Sequence[Node], statement: Node
         if re.match(r"\w+ (\+= [\[(]|= append\()", assignment.text) or target.text == "_":
             continue
         is_local = assignment.kind in ("short_var_declaration", "variable_declarator", "let_declaration")
-        if is_local and statement not in (assignment, assignment.parent):
+        is_declared_here = statement is assignment or statement.kind.endswith("declaration")
+        if is_local and not is_declared_here:
             continue
         if re.match(r"(self|this|module|exports|os|process)\b", target.text):
             is_used = any(target.text in node.text for node in affected)

@@ -93,6 +93,8 @@ def _children(parent: SgNode, text: str) -> list[Node]:
     in_output = False
     for child in parent.children():
         kind = child.kind()
+        if kind in (")", "]", "}") and not child.text():  # the parser made it up
+            raise UnreadableError(syntax.line_of(child))
         if kind.endswith("comment"):
             # What follows `// Output:` in a Go example is its expectation.
             if not in_output and not DIRECTIVE.search(child.text()):

@@ -5,6 +5,7 @@ import json
 import posixpath
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from loopwright.core.loop import Check
 from loopwright.verify.exam.base import Base, joined
@@ -222,4 +223,4 @@ class Reach:
 
 def _values(words: list[str], flags: Sequence[str]) -> list[str]:
     split = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    return [value for flag, value in zip(split, split[1:], strict=False) if flag in flags]
+    return [value for flag, value in pairwise(split) if flag in flags]
