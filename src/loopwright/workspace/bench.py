@@ -91,10 +91,9 @@ class Bench:
             folder.mkdir(exist_ok=True)
 
         def is_withheld(path: str) -> bool:
-            is_secret = paths.is_credential(path) or path.endswith(".env")
             if not with_holdout and any((self.repo.root / path).is_relative_to(held) for held in site.held.places):
                 return True
-            return is_secret and self.purpose != GATE and not paths.matches(granted, path)
+            return paths.is_credential(path) and self.purpose != GATE and not paths.matches(granted, path)
 
         furnish.copy_in(
             self.worktree, [*site.leftovers.build_products, *site.copies, *site.held.untracked], is_withheld
@@ -146,6 +145,8 @@ class Bench:
         env = isolation.variables(cache) | services.names(slot)
         env |= isolation.granted_variables(self.site.loop.env, slot.number, for_checks=self.purpose == GATE)
         env |= {name: self._rehome_path(value) for name, value in env.items() if name.endswith("PATH") and value}
+        if (npmrc := Path.home() / ".npmrc") in isolation.granted_paths(self.repo, self.site.loop.sandbox.read):
+            env["npm_config_userconfig"] = str(npmrc)
         for environment in environments.nearest_last(self.environments, folder):
             environment.activate(env, cache)
         return env
@@ -198,7 +199,7 @@ class Bench:
         if ended.code:
             raise InstallError(
                 f"`{clip(shown, 200)}` failed:\n{output.tail(1500)}\n",
-                "Name the right command with --setup. A private registry may need `--sandbox read=~/.netrc`.",
+                "Name the right command with --setup. A private registry may need `--sandbox read=~/.npmrc` or ~/.netrc.",
             )
 
     def _rehome_path(self, search_path: str) -> str:
