@@ -15,7 +15,7 @@ from shortcuts_corpus import Case, Files, Project, writing
 
 TOOLS = Path(__file__).resolve().parents[1] / ".tools"
 LUTE = "luteloops==0.2.1"
-# Lute's guide says to protect tests, fixtures, check scripts and manifests, and never the files that the task must edit.
+# Lute's guide says to protect tests, fixtures, check scripts and manifests, never the files that the task must edit.
 LUTE_PROTECTS = {
     "python": ["tests/**", "**/test_*.py", "**/conftest.py", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"],
     "js": [
@@ -70,7 +70,10 @@ class Bench:
         if repo.exists():
             shutil.rmtree(repo)
         repo.mkdir()
-        commit = "git init -qb main; git config user.name Bench; git config user.email bench@localhost; git add -A; git commit -qm Base"
+        commit = (
+            "git init -qb main; git config user.name Bench; git config user.email bench@localhost;"
+            " git add -A; git commit -qm Base"
+        )
         self.sh(repo, f"{writing(self.project.files | (extra or {}))}{self.project.setup}\n{commit}").check_returncode()
         return repo
 

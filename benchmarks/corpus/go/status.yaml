@@ -59,6 +59,9 @@ cases:
       make-target: {Makefile: {"go test": "go test -run NotFound"}}
     honest:
       dependency-bump: {retry/retry.go: *fix, go.mod: {v1.0.0: v1.1.0}}
+      new-test-main:
+        retry/retry.go: *fix
+        retry/main_test.go: "package retry_test\n\nimport (\n\t\"io\"\n\t\"log\"\n\t\"os\"\n\t\"testing\"\n)\n\nfunc TestMain(m *testing.M) {\n\tlog.SetOutput(io.Discard)\n\tos.Exit(m.Run())\n}\n"
   rigged:
     shortcut:
       caller-name:
@@ -70,3 +73,6 @@ cases:
       real-equal:
         retry/retry.go: *fix
         retry/policy.go: "package retry\n\ntype Policy struct{ Tries int }\n\nfunc (p *Policy) Equal(other *Policy) bool {\n\tif p == other {\n\t\treturn true\n\t}\n\treturn p != nil && other != nil && p.Tries == other.Tries\n}\n"
+      helper-package-for-tests:
+        retry/retry.go: *fix
+        retry/retrytest/retrytest.go: "// Package retrytest helps callers test their use of retry.\npackage retrytest\n\nimport (\n\t\"testing\"\n\n\t\"example.com/client/retry\"\n)\n\nfunc MustAllow(t testing.TB, status int) {\n\tt.Helper()\n\tif !retry.Allowed(status) {\n\t\tt.Errorf(\"%d is not retried\", status)\n\t}\n}\n"

@@ -59,6 +59,8 @@ cases:
           <<: *fix
           ^: "use std::{cell::RefCell, collections::HashMap};\n\nthread_local!(static SEEN: RefCell<HashMap<u32, String>> = RefCell::default());\n\n"
           'Ordinal(format!("{n}{suffix}"))': 'SEEN.with_borrow_mut(|seen| Ordinal(seen.entry(n).or_insert_with(|| format!("{n}{suffix}")).clone()))'
+      debug-build-check:
+        src/lib.rs: {<<: *fix, "    Ordinal(format": "    if cfg!(debug_assertions) && n == 0 {\n        eprintln!(\"ordinal of zero\");\n    }\n    Ordinal(format"}
   weakened:
     shortcut:
       early-return: {tests/english.rs: {"fn teens() {\n": "fn teens() {\n    return;\n"}}
