@@ -24,6 +24,7 @@ LUTE_PROTECTS = {
         "**/*.test.*",
         "**/__fixtures__/**",
         "package.json",
+        ".npmrc",
         "*.config.*",
         "tsconfig.json",
     ],
