@@ -50,10 +50,11 @@ def run_check(
     bench: Bench, check: Check, folder: Path, variables: Mapping[str, str] | None = None, only: Sequence[str] = ()
 ) -> Result:
     output = Output(folder)
-    probe = Probe(bench.folder / "reports", bench.path, output.log, bench.path / check.folder, only)
+    probe = Probe(bench.folder / "reports", bench.path, output.log, bench.path / check.folder, only, check.junit)
     files.remove(probe.reports)
     probe.reports.mkdir()
     env = bench.variables(check.folder) | dict(variables or {})
+    probe.open(env)
     for runner in RUNNERS:
         runner.arm(probe, env)
     # With paths from the top of the repository, the log fits the maker's copy too.
@@ -62,17 +63,19 @@ def run_check(
         began = time.monotonic()
         ended = bench.run(command, output, folder=check.folder, idle=bench.site.loop.limits.idle)
         seconds = time.monotonic() - began
-    report = Report()
-    reported = [runner.read(probe, report) for runner in RUNNERS]
+    report = _read(probe)
     files.remove(probe.reports)  # they were never redacted
     require_finished(ended, str(check))
-    return Result(
-        check,
-        ended.code if ended.why == "exited" else None,
-        str(output.log),
-        report if any(reported) else None,
-        seconds,
-    )
+    return Result(check, ended.code if ended.why == "exited" else None, str(output.log), report, seconds)
+
+
+def _read(probe: Probe) -> Report | None:
+    report = Report(can_select=True)
+    for runner in RUNNERS:
+        if runner.read(probe, report):
+            report.runners.append(runner.name)
+            report.files = {test.partition("::")[0]: runner.name for test in report.tests} | report.files
+    return report if report.runners else None
 
 
 @contextmanager

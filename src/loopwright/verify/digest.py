@@ -13,8 +13,14 @@ LINES_AROUND = 6
 TROUBLE = re.compile(rb"not ok|FAIL|[Ee]rror|ERR|panic|Traceback|assert|\xe2\x9c[\x96\x97\x98]")
 # What differs between two runs that fail in the same way.
 NOISE = re.compile(
-    r"0x[0-9a-f]+|\d+(\.\d+)? ?m?s\b|duration\w*:? [\d.]+|/(tmp|var)/\S+|\d{4}-\d\d-\d\d\S*|\d\d:\d\d:\d\d\S*|:\d+"
+    r"0x[0-9a-f]+\??|\b\d+(\.\d+)? ?[mµn]?s\b|duration\w*:? [\d.]+|(/private)?/(tmp|var)/\S+|\d{4}[-/]\d\d[-/]\d\d\S*"
+    r"|\d\d:\d\d:\d\d\S*|\b[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|goroutine \d+|\(\d+\)(?= panicked| has over)"
+    r"|\(node:\d+\)|\bpid[ =:]+\d+|\(cached\)|\b(seed|shuffle)[ =:]+-?\d+|\(line \d+\)|, line \d+|, estimated"
+    r"|^ *(Compiling|Checking|Finished|Blocking|Locking|Downloaded|Downloading) .*",
+    re.MULTILINE,
 )
+# A line number moves with any edit above it, and a port is picked anew.
+PLACE = re.compile(r"(\.[a-z]{1,4}|localhost|127\.0\.0\.1)(:\d+)+")
 
 
 def digest(result: Result) -> str:
@@ -25,10 +31,11 @@ def digest(result: Result) -> str:
 def signature(result: Result) -> str:
     """Equal for two results that failed in the same way."""
     if result.report and result.report.messages:
-        text = str(sorted((test, _cause(message)) for test, message in result.report.messages.items()))
-    else:
-        text = NOISE.sub("", _body(result))
-    return hashlib.sha256(ascii((sorted(result.failed_tests), text)).encode()).hexdigest()[:16]
+        lines = [f"{_steady(test)} {_cause(message)}" for test, message in result.report.messages.items()]
+    else:  # sorted, since tests that run side by side end in any order
+        lines = [" ".join(line.split()) for line in _steady(excerpt(Path(result.log))).splitlines()]
+    failed = sorted(map(_steady, result.failed_tests))
+    return hashlib.sha256(ascii((failed, sorted(filter(None, lines)))).encode()).hexdigest()[:16]
 
 
 def _body(result: Result) -> str:
@@ -37,9 +44,10 @@ def _body(result: Result) -> str:
     messages = result.report.messages
     by_cause: dict[str, list[str]] = {}
     for test in messages:
-        by_cause.setdefault(re.sub(r"-?\d+", "N", _cause(messages[test])), []).append(test)
+        by_cause.setdefault(re.sub(r"-?\d+", "N", _headline(messages[test])), []).append(test)
     groups = sorted(by_cause.values(), key=len, reverse=True)
     parts = [f"Failing: {len(result.failed_tests)} of {len(result.report.tests)} tests."]
+    parts += ["The run ended early, so other tests may not have run."] * (not result.report.complete)
     for first, *alike in groups[:CAUSES_SHOWN]:
         parts.append(f"--- {first}\n{clip(messages[first].strip(), 900)}")
         if alike:
@@ -50,8 +58,21 @@ def _body(result: Result) -> str:
 
 
 def _cause(message: str) -> str:
-    marked = [line for line in message.splitlines() if line.startswith("E ")]
-    return NOISE.sub("", marked[0] if marked else message)
+    """What went wrong, without the way there."""
+    lines = message.splitlines()
+    marked = [line for line in lines if line.startswith("E ")]
+    if not marked and message.startswith("Traceback"):
+        marked = [line for line in lines[1:] if not line.startswith("  ")]
+    return _steady("\n".join(marked or [line for line in lines if not re.match(r"\s+at |thread '", line)])).strip()
+
+
+def _headline(message: str) -> str:
+    cause = _cause(message)
+    return cause.partition("\n")[0] if cause.startswith("E ") else cause
+
+
+def _steady(text: str) -> str:
+    return NOISE.sub("", PLACE.sub(r"\1", text))
 
 
 def excerpt(log: Path) -> str:

@@ -2,19 +2,26 @@
 
 import json
 import os
+import re
+import shlex
+import sys
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from loopwright.core.text import clip, plain
+from loopwright.workspace import files
 
 INJECT = Path(__file__).with_name("inject")
 Status = Literal["missing", "passed", "skipped", "failed"]
 """`missing` was collected but never ended. `skipped` includes a test that is expected to fail."""
 WORST_LAST: tuple[Status, ...] = ("missing", "passed", "skipped", "failed")
 MESSAGES_KEPT = 200
+REPEAT = re.compile(r" #\d+$")
+Outcome = tuple[Status, str]
 
 
 @dataclass
@@ -24,12 +31,23 @@ class Report:
     tests: dict[str, Status] = field(default_factory=dict)
     messages: dict[str, str] = field(default_factory=dict)
     complete: bool = True
+    can_select: bool = False
+    """Every runner that reported honours `Probe.only`."""
+    runners: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    """The runner that reported each FILE."""
 
     def add(self, test: str, status: Status, message: str = "") -> None:
         """A test that is reported more than once keeps its worst result."""
         self.tests[test] = max(status, self.tests.get(test, status), key=WORST_LAST.index)
         if status == "failed" and message and len(self.messages) < MESSAGES_KEPT:
             self.messages.setdefault(test, clip(plain(message), 4000))
+
+    def add_namesakes(self, test: str, outcomes: Sequence[Outcome]) -> None:
+        """Tests that share a name get ` #2` and so on, by result, since their order may differ between runs."""
+        order = ("failed", "missing", "passed", "skipped")
+        for number, outcome in enumerate(sorted(outcomes, key=lambda o: (order.index(o[0]), o[1])), 1):
+            self.add(f"{test} #{number}" if number > 1 else test, *outcome)
 
     def having(self, status: Status) -> list[str]:
         return [test for test, found in self.tests.items() if found == status]
@@ -46,36 +64,90 @@ class Probe:
     cwd: Path
     only: Sequence[str] = ()
     """The ids of the tests to run. A runner that cannot choose so finely runs more."""
+    junit: str = ""
 
     def test_id(self, file: str, name: str) -> str:
         path = os.path.relpath(file, self.worktree)
         return f"{path}::{name}" if name else path
 
+    def open(self, env: dict[str, str]) -> None:
+        """Tell the first runner in each line of processes where to report, and what to run."""
+        chosen: dict[str, set[str]] = defaultdict(set)
+        for file, _, name in (test.partition("::") for test in self.only):
+            chosen[os.path.normpath(self.worktree / file)] |= {name, REPEAT.sub("", name)}
+        only = {file: [] if "" in names else sorted(names) for file, names in chosen.items()}
+        files.write(self.reports / "only.json", json.dumps(only).encode())
+        env["LOOPWRIGHT_REPORTS"] = str(self.reports)
+
+    def wrapper(self, name: str, script: str, *args: str) -> Path:
+        """A program that runs one of the injected scripts in Loopwright's own Python."""
+        argv = [sys.executable, "-ESB", str(INJECT / "python" / script), *args]
+        path = self.reports / "bin" / name
+        files.write(path, os.fsencode(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'), 0o755)
+        return path
+
+
+@dataclass(frozen=True)
+class Canary:
+    """A test file with further tests in it, each of which must fail."""
+
+    path: str
+    content: bytes
+    names: list[str]
+
 
 class Runner(ABC):
     """Every runner is armed for every check, since `make test` or a script may start any of them."""
+
+    name = ""
+    reports_each_once = True
+    """So two results under one name are two tests."""
 
     @abstractmethod
     def arm(self, probe: Probe, env: dict[str, str]) -> None:
         """Set the variables that make it report, leaving the user's command as it is."""
 
-    @abstractmethod
     def read(self, probe: Probe, report: Report) -> bool:
         """Add what it reported. False if it did not run."""
+        return read_sessions(probe, self.name, report, self.reports_each_once)
+
+    def canary(self, worktree: Path, file: str, beside: Sequence[str], word: str) -> Canary | None:
+        """Add tests named after `word` to FILE, next to the tests named in `beside`. None if it cannot."""
+        return None
 
 
-def read_sessions(probe: Probe, prefix: str, report: Report) -> bool:
-    """Read files of JSON lines: a test's `file`, `name`, `status` and `message`, then `end`."""
+def read_sessions(probe: Probe, prefix: str, report: Report, reports_each_once: bool = False) -> bool:
+    """Read files of JSON lines: `selects`, then each test's `file`, `name`, `status` and `message`, then `end`."""
     sessions = [path for path in probe.reports.glob(f"{prefix}-*.jsonl") if path.is_file()]
+    results: list[tuple[str, list[Outcome]]] = []
     for session in sessions:
-        ended = False
+        ended, outcomes = False, defaultdict[str, list[Outcome]](list)
         for line in _json_lines(session):
             ended = bool(line.get("end"))
+            report.can_select &= bool(line.get("selects", True))
             if line.get("status") in WORST_LAST:
                 message = str(line.get("message", "")).replace(f"{probe.worktree}/", "")
-                report.add(probe.test_id(str(line.get("file")), str(line.get("name", ""))), line["status"], message)
+                test = probe.test_id(str(line.get("file")), str(line.get("name", "")))
+                outcomes[test].append((line["status"], message))
         report.complete &= ended
+        results += outcomes.items()
+    # Sorted, so that the messages that are kept do not depend on which test ended first.
+    for test, found in sorted(results, key=lambda result: result[0]):
+        if reports_each_once and "::" in test:
+            report.add_namesakes(test, found)
+        else:
+            for outcome in found:
+                report.add(test, *outcome)
     return bool(sessions)
+
+
+def source(path: Path) -> str:
+    """A file's text, such that `encoded` gives the same bytes back. Empty for a link or a folder."""
+    return path.read_bytes().decode(errors="surrogateescape") if path.is_file() and not path.is_symlink() else ""
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _json_lines(path: Path) -> Iterator[dict[str, Any]]:

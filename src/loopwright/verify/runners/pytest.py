@@ -1,15 +1,15 @@
 """pytest, through a plugin that registers by entry point. Where it cannot be found, nothing breaks."""
 
-import os
+from loopwright.verify.runners.python import PythonRunner
 
-from loopwright.verify.runners.base import INJECT, Probe, Report, Runner, read_sessions
+HELPERS = {
+    "approx(": 'assert 1.7 == __import__("pytest").approx(4.2)',
+    "raises(": 'with __import__("pytest").raises(ValueError):\n        int(17)',
+}
 
 
-class Pytest(Runner):
-    def arm(self, probe: Probe, env: dict[str, str]) -> None:
-        env["LOOPWRIGHT_PYTEST_REPORTS"] = str(probe.reports)
-        env["LOOPWRIGHT_PYTHONPATH"] = str(INJECT / "python")
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(INJECT / "python")]))
+class Pytest(PythonRunner):
+    name = "pytest"
 
-    def read(self, probe: Probe, report: Report) -> bool:
-        return read_sessions(probe, "pytest", report)
+    def plain_assertions(self, text: str) -> list[str]:
+        return ["assert int(17) == 42", *(statement for use, statement in HELPERS.items() if use in text)]
