@@ -1,7 +1,6 @@
 """cargo test, through a `cargo` that stands first on PATH and reads what the real one prints."""
 
 import os
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,9 +43,8 @@ def _place_after(root: Path, test: str) -> tuple[Path, str, int, list[str]] | No
         for path in [stem.with_suffix(".rs"), stem / "mod.rs"] if depth else [root]:
             text = source(path)
             tree = syntax.parse(path.name, encoded(text))
-            named = {"field": "name", "regex": f"^{re.escape(function)}$"}
-            for node in tree.find_all({"rule": {"kind": "function_item", "has": named}}) if tree else ():
-                outer = [above.field("name") for above in node.ancestors() if above.kind() == "mod_item"]
-                if [name.text() for name in reversed(outer) if name] == modules[depth:]:
+            for node in tree.find_all(kind="function_item") if tree and function in text else ():
+                names = [inner.field("name") for inner in (node, *node.ancestors())]
+                if [name.text() for name in reversed(names) if name] == [*modules[depth:], function]:
                     return path, text, node.range().end.index + text.startswith("\ufeff"), modules
     return None

@@ -28,7 +28,9 @@ class JavaScriptRunner(Runner):
         home = probe.reports / "node_modules/loopwright"
         for script in ("session.cjs", f"{self.name}.cjs"):
             files.write(home / script, (INJECT / "node" / script).read_bytes())
-        preload = json.dumps(str(home / f"{self.name}.cjs"), ensure_ascii=False)
+        start = home / f"start-{self.name}.cjs"  # an older Node could not parse the rest
+        files.write(start, f'if (parseInt(process.versions.node) >= 16) require("./{self.name}.cjs");\n'.encode())
+        preload = json.dumps(str(start), ensure_ascii=False)
         env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip()
 
     def canary(self, worktree: Path, file: str, beside: Sequence[str], word: str) -> Canary | None:

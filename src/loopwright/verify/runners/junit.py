@@ -53,7 +53,7 @@ def _cases(path: Path, probe: Probe) -> Iterator[tuple[str, Outcome]]:
     root = ElementTree.parse(path).getroot()
     if root.tag not in ("testsuites", "testsuite"):
         raise ValueError(root.tag)
-    for suite, element in ((suite, element) for suite in root.iter() for element in suite.findall("testcase")):
+    for suite, element in ((parent, child) for parent in root.iter() for child in parent.findall("testcase")):
         case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
         file, group = element.get("file") or suite.get("file"), case.classname or suite.get("name") or "tests"
         name = case.name or "(no name)"

@@ -8,7 +8,7 @@ const { claim } = require("./session.cjs");
 const SHARED = Symbol.for("loopwright.vitest");
 const messageOf = (task) => (task.result?.errors ?? []).map((error) => {
   const said = error.stack?.includes(error.message) ? error.stack : error.message;
-  return [said, error.diff].filter(Boolean).join("\n");
+  return [error.id, said, error.frame, error.diff].filter(Boolean).join("\n");
 }).join("\n");
 
 class Reporter {

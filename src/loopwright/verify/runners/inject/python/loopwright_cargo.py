@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from loopwright_child import Child, become, show
-from loopwright_session import Selection, Session, claim
+from loopwright_child import Child, become, show  # type: ignore[import-not-found]
+from loopwright_session import Selection, Session, claim  # type: ignore[import-not-found]
 
 COLOUR = re.compile(r"\x1b(?:\[[\d;]*m|\(B)")
 HEADER = re.compile(r" +(?:Running .*?\.rs \((.+)\)|Doc-tests (\S+))\n")
@@ -80,6 +80,7 @@ class Target:
             status = "failed" if name in failed or word == "FAILED" else status
             # With its kind in the name, a test that is turned into `should_panic` goes missing.
             message = messages.get(name) or (_panic(name, text) if status == "failed" else "")
+            message = re.sub(r"(?m)^note: run with `RUST_BACKTRACE.*", "", message)  # only the first to panic says it
             session.record(self.file, LINE_NUMBER.sub("", name) + kind, status, message.strip())
         return has_ended
 
@@ -120,9 +121,10 @@ def run(argv: list[str], workspace: Workspace, session: Session) -> int:
     for package, test in NOT_BUILT.findall(built) if code else ():
         session.record(workspace.hidden_by(package, test), "", "failed", "\n".join(sorted(set(errors))))
     endings = [target.report(session) for target in targets]
-    if all(endings) and (targets or not code):
+    has_run = any(line.startswith("running ") for target in targets for line in target.lines)
+    if all(endings) and (has_run or not code):
         session.end()
-    return code
+    return int(code)
 
 
 def main(own_folder: str, *words: str) -> int:

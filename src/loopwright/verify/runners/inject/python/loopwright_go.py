@@ -7,8 +7,8 @@ import shutil
 import sys
 from collections import defaultdict
 
-from loopwright_child import Child, become, show
-from loopwright_session import Selection, Session, claim
+from loopwright_child import Child, become, show  # type: ignore[import-not-found]
+from loopwright_session import Selection, Session, claim  # type: ignore[import-not-found]
 
 # With -test.v=test2json the testing package marks its own lines, so a test's output is not taken for one.
 MARK = "\x16"
@@ -103,7 +103,7 @@ def main(binary: str, *args: str) -> int:
     for line in child.lines():
         package.hear(line)
     package.finish(code := child.wait())
-    return code
+    return int(code)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 import pytest
-from loopwright_session import Selection, Session, claim
+from loopwright_session import Selection, Session, claim  # type: ignore[import-not-found]
 
 NOTHING_COLLECTED = 5
 

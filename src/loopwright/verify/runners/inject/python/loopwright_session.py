@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from typing import Any
 
 
@@ -34,7 +33,9 @@ class Selection:
 
 class Session:
     def __init__(self, folder: str, runner: str, selects: bool = True) -> None:
-        self.file = tempfile.mkstemp(".jsonl", f"{runner}-", folder)[0]
+        self.file = os.open(
+            os.path.join(folder, f"{runner}-{os.urandom(8).hex()}.jsonl"), os.O_WRONLY | os.O_CREAT, 0o600
+        )
         self.write(selects=selects)
 
     def write(self, **fields: Any) -> None:

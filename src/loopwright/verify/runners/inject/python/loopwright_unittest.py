@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from loopwright_session import Selection, Session, claim
+from loopwright_session import Selection, Session, claim  # type: ignore[import-not-found]
 
 OUTCOMES = {
     "addSuccess": "passed", "addFailure": "failed", "addError": "failed", "addSubTest": "failed",
