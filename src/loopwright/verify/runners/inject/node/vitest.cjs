@@ -8,7 +8,8 @@ const { claim } = require("./session.cjs");
 const SHARED = Symbol.for("loopwright.vitest");
 const messageOf = (task) => (task.result?.errors ?? []).map((error) => {
   const said = error.stack?.includes(error.message) ? error.stack : error.message;
-  return [error.id, said, error.frame, error.diff].filter(Boolean).join("\n");
+  const { id, frame } = error.__vitest_rollup_error__ ?? error; // where a file does not parse
+  return [said, id, frame, error.diff].filter(Boolean).join("\n");
 }).join("\n");
 
 class Reporter {
