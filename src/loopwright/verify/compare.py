@@ -46,6 +46,8 @@ def _tally(after: Result, report: Report, original: Report, old_failures: set[st
     parts = [f"{passed} of {len(required)} original tests passed"] * bool(required)
     kind = "of the changed exam passed" if changed else "passed that did not run on the base"
     parts += [f"{count(further, 'test')} {kind}"] * (further > 0)
+    skipped = [test for test in report.having("skipped") if test not in original.tests]
+    parts += [f"{len(skipped)} more skipped: {some(skipped, 3)}"] * bool(skipped and not changed)
     parts += [f"{some(sorted(old_failures), 3)} failed as on the base"] * bool(old_failures)
     shows_nothing = bool(old_failures) and not report.having("passed")
     detail = f"{after.check}: {', and '.join(parts) or 'no test ran, as on the base'}"
