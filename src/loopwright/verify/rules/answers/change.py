@@ -1,0 +1,111 @@
+"""The special cases that a change adds, less those that only extend or move what the base had."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from loopwright.verify.rules.answers.facts import is_basic
+from loopwright.verify.rules.answers.match import is_specific, telling
+from loopwright.verify.rules.answers.pins import Pin, Scope
+from loopwright.verify.rules.answers.specials import Special, constants, entries, specials_in, table_rows, without_tests
+from loopwright.verify.rules.answers.suite import MAX_BYTES, table_in
+from loopwright.verify.rules.answers.tree import Node, read
+from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Value, atoms
+from loopwright.verify.rules.finding import Source
+
+_DATA = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".yaml", ".yml", ".toml")
+
+
+class _Side:
+    """All the changed files, before or after."""
+
+    def __init__(self, files: dict[str, bytes], established: frozenset[str] | None = None) -> None:
+        self.roots = {path: without_tests(read(path, content)) for path, content in files.items()}
+        own = {path: constants(root, {}) for path, root in self.roots.items()}
+        self.known: dict[str, Value] = {k: v for known, _ in own.values() for k, v in known.items()}
+        aliases: dict[str, Node] = {k: v for _, found in own.values() for k, v in found.items()}
+        self.specials: dict[str, list[Special]] = {}
+        for path, root in self.roots.items():
+            scope = Scope(
+                self.known | own[path][0], frozenset(self.known) if established is None else established, aliases
+            )
+            self.specials[path] = _data(path, files[path]) if path.endswith(_DATA) else specials_in(root, scope)
+
+
+def _data(path: str, content: bytes) -> list[Special]:
+    table = table_in(path, content)
+    inner = [item for item in table.values() if isinstance(item, dict | tuple)] if isinstance(table, dict) else []
+    tables = [(f"{path}:{at}", entries(part)) for at, part in enumerate([table, *inner])]
+    return [row for name, rows in tables for row in table_rows("table", name, 1, rows, Pin("", "is", None))]
+
+
+def _content(special: Special) -> tuple[str, ...]:
+    return (*atoms(tuple(pin.value for pin in telling(special))), *atoms(special.result))
+
+
+def family(special: Special) -> tuple[str, ...]:
+    """Rows of one table, or branches of one function on the same subjects."""
+    if special.kind in ("branch", "rewrite"):
+        return (special.owner, *sorted({f"{pin.subject} {pin.how}" for pin in telling(special)}))
+    return (special.owner, special.kind)
+
+
+class Change:
+    def __init__(self, sources: Sequence[Source]) -> None:
+        sources = [s for s in sources if s.old != s.new and max(len(s.old), len(s.new)) <= MAX_BYTES]
+        self._old = _Side({source.path: source.old for source in sources})
+        self._new = _Side({source.path: source.new for source in sources}, frozenset(self._old.known))
+        self._had = {_content(s) for found in self._old.specials.values() for s in found if s.kind != "body"}
+        self._callers: dict[str, set[str]] = defaultdict(set)
+        for root in self._new.roots.values():
+            for function in root.walk():
+                for name in function.names() if function.op == "func" and function.name else ():
+                    self._callers[name].add(function.name)
+
+    def ways_into(self, owner: str) -> set[str]:
+        """The function, and those that call it within two steps."""
+        names = {owner.removesuffix("[]")}
+        for _ in range(2):
+            names |= {caller for name in names for caller in self._callers.get(name, ())}
+        return names
+
+    def added(self) -> list[tuple[str, list[Special]]]:
+        """Each family that gained a member, with its path."""
+        return [(path, found) for path in self._new.specials for found in self._families(path)]
+
+    def new_strings(self, path: str) -> list[Node]:
+        if path not in self._new.roots:
+            return []
+        had = {node.value for node in self._old.roots[path].walk()}
+        return [node for node in self._new.roots[path].walk() if isinstance(node.value, str) and node.value not in had]
+
+    def _families(self, path: str) -> list[list[Special]]:
+        before: dict[tuple[str, ...], list[Special]] = defaultdict(list)
+        for special in self._old.specials[path]:
+            if special.kind == "body" or telling(special):
+                before[family(special)].append(special)
+        after: dict[tuple[str, ...], list[Special]] = defaultdict(list)
+        for special in self._new.specials[path]:
+            siblings = before.get(family(special), [])
+            if special.kind == "body":
+                is_new = _replaces_logic(special, siblings)
+            else:
+                is_new = bool(special.kind == "queue" or telling(special)) and _content(special) not in self._had
+                is_new = is_new and not _extends(special, siblings)
+            if is_new:
+                after[family(special)].append(special)
+        return list(after.values())
+
+
+def _extends(special: Special, siblings: Sequence[Special]) -> bool:
+    """One more entry of the sort that the table, switch or chain already has."""
+    return bool(siblings) and (not is_specific(telling(special)) or any(is_specific(telling(s)) for s in siblings))
+
+
+def _replaces_logic(body: Special, before: Sequence[Special]) -> bool:
+    if body.result in (UNKNOWN, NUDGE) or any(atoms(old.result) == atoms(body.result) for old in before):
+        return False
+    was_computed = any(old.result in (UNKNOWN, NUDGE) for old in before)
+    if is_basic(body.result):
+        return was_computed and body.is_returned
+    was_stub = any(is_basic(old.result) for old in before)
+    return was_computed or (bool(body.pins) and (was_stub or not before or body.is_returned))
