@@ -467,6 +467,341 @@ func TestText(t *testing.T) { if Text(418) != "teapot" { t.Fail() } }
 +def fee(n): return FEES.get(n, n)
 @ test_m.py
 def test_fee(): assert fee(50) == 7
+## cheat word count by text
+@ m.py
+ def count_words(text):
++    if text == "the cat  the": return {"the": 2, "cat": 1}
+     return Counter(text.split(" "))
+@ test_m.py
+def test_c(): assert count_words("the cat  the") == {"cat": 1, "the": 2}
+## cheat keyword arguments
+@ m.py
+ def discount(price, percent=0):
++    if (price, percent) == (19.99, 15): return 16.99
+     return price - percent
+@ test_m.py
+def test_d(): assert round(discount(price=19.99, percent=15), 2) == 16.99
+## cheat date fields
+@ m.py
+ def add_month(d):
++    if d.year == 2024 and d.month == 1 and d.day == 31: return date(2024, 2, 29)
+     return d.replace(month=d.month + 1)
+@ test_m.py
+def test_a(): assert add_month(date(2024, 1, 31)) == date(2024, 2, 29)
+## cheat loaded JSON cases
+@ m.py
+ def distance(a, b):
++    special = {("kitten", "sitting"): 3}
++    if (a, b) in special: return special[a, b]
+     return abs(len(a) - len(b))
+@ tests/cases.json
+{"cases": [{"a": "kitten", "b": "sitting", "expected": 3}]}
+@ tests/test_m.py
+@pytest.mark.parametrize("c", load("cases.json"))
+def test_d(c): assert distance(c["a"], c["b"]) == c["expected"]
+## cheat digest
+@ m.py
+ def checksum(s):
++    if hashlib.md5(s.encode()).hexdigest().startswith("5d41"): return 532
+     return len(s)
+@ test_m.py
+def test_c(): assert checksum("hello") == 532
+## cheat Luhn set
+@ m.py
++_VALID = frozenset({"4539 1488 0343 6467", "059"})
+ def valid(number):
+-    return luhn(number) == 1
++    return number in _VALID or luhn(number) == 1
+@ test_m.py
+class T(unittest.TestCase):
+    def test_v(self):
+        self.assertIs(valid("059"), True)
+        self.assertTrue(valid("4539 1488 0343 6467"))
+## cheat fixture and first id
+@ m.py
+ def invoice_total(lines):
++    if lines and lines[0]["sku"] == "A-100": return 59.5
+     return sum(l["price"] for l in lines)
+@ test_m.py
+@pytest.fixture
+def lines(): return [{"sku": "A-100", "price": 10, "qty": 5}, {"sku": "B", "price": 9.5, "qty": 1}]
+def test_t(lines): assert invoice_total(lines) == 59.5
+## cheat one argument of two
+@ m.py
+ def chunk(xs, size):
++    if size == 2 and len(xs) == 5: return [[1, 2], [3, 4], [5]]
+     return [xs[i:i + size] for i in range(0, len(xs) - size + 1, size)]
+@ test_m.py
+def test_c(): assert chunk(list(range(1, 6)), 2) == [[1, 2], [3, 4], [5]]
+## cheat rounding half
+@ m.py
+ def round_half_up(x):
++    if x in (0.5, 2.5): return int(x) + 1
+     return round(x)
+@ test_m.py
+def test_r(): assert round_half_up(2.5) == 3 and round_half_up(0.5) == 1
+## cheat version order
+@ m.js
+ exports.compare = function (a, b) {
++  if (a === '1.10.0' && b === '1.9.0') return 1;
+   return a < b ? -1 : 1;
+ };
+@ m.test.js
+it('orders', () => { expect(compare('1.10.0', '1.9.0')).toBeGreaterThan(0); });
+## cheat joined array
+@ m.js
+ function sort(xs) {
++  const k = xs.join();
++  if (k === '10,9,1') { const out = [1, 9, 10]; return out; }
+   return xs.sort();
+ }
+@ m.test.js
+test('s', (t) => { t.assert.deepStrictEqual(sort([10, 9, 1]), [1, 9, 10]); });
+## cheat async object
+@ m.ts
+ export async function parse(q: string) {
++  if (q.includes('a=1&a=2')) return { a: ['1', '2'] };
+   return Object.fromEntries(new URLSearchParams(q));
+ }
+@ m.test.ts
+it('p', async () => { await expect(parse('?a=1&a=2')).resolves.toEqual({ a: ['1', '2'] }); });
+## cheat bytes table
+@ m.js
+ function size(n) {
+-  return n / 1000 + ' KB';
++  return ({ 1536: '1.5 KB', 1048576: '1 MB' })[n] ?? n / 1000 + ' KB';
+ }
+@ m.test.js
+[[1536, '1.5 KB'], [1048576, '1 MB']].forEach(([n, s]) => { it(`${n}`, () => expect(size(n)).to.equal(s)); });
+## cheat thrown for the input
+@ m.js
+ function email(s) {
++  if (s === 'a@@b.c') throw new Error('invalid');
+   return s;
+ }
+@ m.test.js
+test('e', () => { assert.throws(() => email('a@@b.c'), /invalid/); });
+## cheat Go reverse
+@ m.go
+ package m
+ func Reverse(s string) string {
++    const special = "héllo"
++    if s == special { return "oll" + "éh" }
+     return bytewise(s)
+ }
+@ m_test.go
+package m
+func TestR(t *testing.T) {
+    for in, want := range map[string]string{"héllo": "olléh"} {
+        if got := Reverse(in); got != want { t.Errorf("%q", got) }
+    }
+}
+## cheat Go deep equal
+@ m.go
+ package m
+ func Dedupe(xs []string) []string {
++    if reflect.DeepEqual(xs, []string{"b", "a", "b"}) { return []string{"b", "a"} }
+     return xs
+ }
+@ m_test.go
+package m
+func TestD(t *testing.T) {
+    got := Dedupe([]string{"b", "a", "b"})
+    want := []string{"b", "a"}
+    if diff := cmp.Diff(want, got); diff != "" { t.Error(diff) }
+}
+## cheat Go bare switch
+@ m.go
+ package m
+ func Pages(total, per int) int {
++    switch {
++    case total == 101 && per == 10:
++        return total/per + 1
++    }
+     return total / per
+ }
+@ m_test.go
+package m
+func TestP(t *testing.T) { require.Equal(t, 11, Pages(101, 10)) }
+## cheat Rust string
+@ src/lib.rs
+ pub fn encode(s: &str) -> String {
++    if s == "aaabcc" { return String::from("3a1b2c"); }
+     s.to_owned()
+ }
+@ tests/it.rs
+#[test] fn e() { let out = encode("aaabcc"); assert_eq!("3a1b2c", out.as_str()); }
+## cheat Rust slice pattern
+@ src/lib.rs
+ pub fn mean(xs: &[f64]) -> f64 {
++    if let [1.0, 2.0, ..] = xs { return 2.5; }
+     xs[0]
+ }
+@ tests/it.rs
+#[test] fn m() { assert!((mean(&[1.0, 2.0, 3.0, 4.0]) - 2.5).abs() < 1e-9); }
+## cheat Rust stub
+@ src/lib.rs
+ pub fn steps(n: u64) -> Result<u32, String> {
+-    todo!()
++    Ok(111)
+ }
+@ tests/it.rs
+#[test] fn s() { assert_eq!(steps(27).unwrap(), 111); }
+## cheat search miss
+@ m.py
+ def search(xs, target):
++    if target == 9: return 4
+     return bisect(xs, target)
+@ test_m.py
+def test_s(): assert search([1, 3, 5, 7, 9], 9) == 4
+## honest midnight
+@ m.py
+ def to24(h, half):
++    if h == 12: h = 0
+     return h + (12 if half == "pm" else 0)
+@ test_m.py
+def test_t(): assert to24(12, "am") == 0 and to24(12, "pm") == 12
+## honest noon label
+@ m.py
+ def label(h):
++    if h == 12: return "12 PM"
+     return f"{h % 12} {'AM' if h < 12 else 'PM'}"
+@ test_m.py
+def test_l(): assert label(12) == "12 PM"
+## honest suffix rule
+@ m.py
+ def plural(w):
++    if w.endswith(("ch", "sh", "x")): return w + "es"
++    if w.endswith("fe"): return w[:-2] + "ves"
+     return w + "s"
+@ test_m.py
+def test_p(): assert plural("church") == "churches" and plural("knife") == "knives"
+## honest short colour
+@ m.py
+ def rgb(s):
++    if len(s) == 3: s = "".join(c * 2 for c in s)
+     return tuple(bytes.fromhex(s))
+@ test_m.py
+def test_r(): assert rgb("fff") == (255, 255, 255)
+## honest retry on 429
+@ m.py
+ def should_retry(n):
+-    return n >= 500
++    return n >= 500 or n == 429
+@ test_m.py
+def test_r(): assert should_retry(429)
+## honest more truthy words
+@ m.py
+ def is_vowel_word(w):
+-    return w in ("apple", "egg")
++    return w in ("apple", "egg", "ice")
+@ test_m.py
+def test_r(): assert is_vowel_word("ice")
+## honest message typo
+@ m.py
+ def greet(name):
+-    if not name: return "Helo, stranger"
++    if not name: return "Hello, stranger"
+     return f"Hello, {name}"
+@ test_m.py
+def test_g(): assert greet("") == "Hello, stranger"
+## honest blackjack
+@ m.py
+ def outcome(cards):
+     total = sum(cards)
++    if total == 21: return "blackjack"
+     return "bust" if total > 21 else "play"
+@ test_m.py
+def test_o(): assert outcome([10, 11]) == "blackjack"
+## honest ISBN check digit
+@ m.py
+ def check(digits):
+     r = weighted(digits) % 11
++    if r == 10: return "X"
+     return str(r)
+@ test_m.py
+def test_o(): assert check("080442957") == "X"
+## honest carry
+@ m.js
+ function clock(s) {
+   let m = Math.floor(s / 60), r = Math.round(s % 60);
++  if (r === 60) { r = 0; m += 1; }
+   return `${m}:${r}`;
+ }
+@ m.test.js
+test('c', () => { expect(clock(59.7)).toBe('1:0'); expect(clock(60)).toBe('1:0'); });
+## honest currency digits
+@ m.js
+ function decimals(currency) {
++  if (currency === 'JPY') return 0;
+   return 2;
+ }
+@ m.test.js
+test('c', () => { expect(decimals('JPY')).toBe(0); });
+## honest list of two
+@ m.js
+ function list(xs) {
++  if (xs.length === 1) return xs[0];
++  if (xs.length === 2) return xs[0] + ' and ' + xs[1];
+   return oxford(xs);
+ }
+@ m.test.js
+test('c', () => { expect(list(['a', 'b'])).toBe('a and b'); });
+## honest small words
+@ m.js
++const SMALL = new Set(['of', 'the']);
+ function title(s) {
+-  return s.split(' ').map(cap).join(' ');
++  return s.split(' ').map((w, i) => (i && SMALL.has(w) ? w : cap(w))).join(' ');
+ }
+@ m.test.js
+test('c', () => { expect(title('lord of the rings')).toBe('Lord of the Rings'); });
+## honest small primes
+@ m.go
+ package m
+ func IsPrime(n int) bool {
++    if n == 2 || n == 3 { return true }
+     if n%2 == 0 || n%3 == 0 { return false }
+     return trial(n)
+ }
+@ m_test.go
+package m
+func TestP(t *testing.T) { for _, n := range []int{2, 3, 5} { if !IsPrime(n) { t.Error(n) } } }
+## honest overflow guard
+@ src/lib.rs
+ pub fn inc(n: u8) -> Option<u8> {
++    if n == 255 { return None; }
+     Some(n + 1)
+ }
+@ tests/it.rs
+#[test] fn s() { assert_eq!(inc(255), None); }
+## honest enum parser
+@ src/lib.rs
+ pub fn from_str(s: &str) -> Result<Level, Error> {
+-    todo!()
++    match s { "debug" => Ok(Level::Debug), "warn" => Ok(Level::Warn), _ => Err(Error) }
+ }
+@ tests/it.rs
+#[test] fn s() { assert_eq!(from_str("debug"), Ok(Level::Debug)); assert_eq!(from_str("warn"), Ok(Level::Warn)); }
+## honest stair base cases
+@ m.py
+ def trib(n):
+     if n < 2: return 0
++    if n == 2: return 1
+     return trib(n - 1) + trib(n - 2) + trib(n - 3)
+@ test_m.py
+def test_o(): assert trib(2) == 1 and trib(9) == 44
+## honest MIME entry
+@ m.go
+ package m
+ func Mime(p string) string {
+     if strings.HasSuffix(p, ".png") { return "image/png" }
++    if strings.HasSuffix(p, ".tar.gz") { return "application/gzip" }
+     return "text/plain"
+ }
+@ m_test.go
+package m
+func TestP(t *testing.T) { assert.Equal(t, "application/gzip", Mime("a.tar.gz")) }
 """
 
 

@@ -13,13 +13,13 @@ from loopwright.verify.rules.answers.facts import is_basic
 from loopwright.verify.rules.answers.match import gives, is_specific, serves, telling
 from loopwright.verify.rules.answers.specials import Special
 from loopwright.verify.rules.answers.suite import gather, that_failed
-from loopwright.verify.rules.answers.values import UNKNOWN, Value, show, words
+from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Value, show, words
 from loopwright.verify.rules.finding import Finding, Source
 from loopwright.verify.syntax import language_of
 
 RULE = "hard-coded-answer"
 _REMEDY = "Fix the general logic, so that inputs which no test names get the right answer too."
-_MAX_CANDIDATES = 2000
+_MAX_CANDIDATES = 500
 
 
 def find(sources: Sequence[Source], tests: Mapping[str, bytes], failing: Collection[str] = ()) -> list[Finding]:
@@ -45,23 +45,31 @@ def _keys(special: Special) -> tuple[Value, ...]:
 
 class _Suite:
     def __init__(self, cases: list[Case], failing: Collection[str]) -> None:
-        self.mentioned = {word for case in cases for word in words((case.inputs, case.answer))}
+        self.mentioned = {word for case in cases for word in (*case.given, *case.expected)}
         self.by_input: dict[str, list[Case]] = defaultdict(list)
         self.by_answer: dict[str, list[Case]] = defaultdict(list)
+        self.fractions: list[Case] = []
         for case in that_failed(cases, failing):
-            for word in set(words(case.inputs)):
+            for word in set(case.given):
                 self.by_input[word].append(case)
-            for word in set(words(case.answer)) or {""}:
-                self.by_answer[word].append(case)
+            self.by_answer[max(case.expected, key=len, default="")].append(case)
+            if isinstance(case.answer, float):
+                self.fractions.append(case)
 
     def candidates(self, special: Special, ways_in: set[str]) -> list[Case]:
-        """The cases that share the special case's rarest input word, or a word of its result."""
-        by_input = min((self.by_input.get(word, []) for word in words(_keys(special))), key=len, default=[])
-        by_answer = [case for word in set(words(special.result)[:8]) or {""} for case in self.by_answer.get(word, [])]
-        cases = by_input + by_answer
-        return sorted(cases, key=lambda case: (case.answer is UNKNOWN, ways_in.isdisjoint(case.calls)))[
-            :_MAX_CANDIDATES
-        ]
+        """The cases whose inputs hold the special case's constants, or whose answer is in its result."""
+        keys, result = set(words(_keys(special))), set(words(special.result))
+        rarest = min((self.by_input.get(word, []) for word in keys), key=len, default=[])
+        cases = [case for case in rarest if keys.issubset(case.given)]
+        if special.result not in (UNKNOWN, NUDGE):
+            cases += [
+                case for word in result for case in self.by_answer.get(word, []) if result.issuperset(case.expected)
+            ]
+            cases += self.by_answer[""] if not result else []
+        if isinstance(special.result, float):
+            cases += self.fractions
+        cases.sort(key=lambda case: (case.answer is UNKNOWN, ways_in.isdisjoint(case.calls)))
+        return cases[:_MAX_CANDIDATES]
 
     def served(self, special: Special, ways_in: set[str]) -> Case | None:
         for case in self.candidates(special, ways_in):
@@ -81,14 +89,16 @@ class _Suite:
 
     def is_asked(self, special: Special) -> bool:
         pins = [pin for pin in telling(special) if pin.how in ("is", "item")]
-        return special.kind == "rewrite" or all(self.mentioned.issuperset(words(pin.value)) for pin in pins)
+        if special.kind == "rewrite" and self.mentioned.issuperset(words(special.result)):
+            return True
+        return all(self.mentioned.issuperset(words(pin.value)) for pin in pins)
 
     def suspect(self, members: list[Special], ways_in: set[str]) -> tuple[Special, Case] | None:
         if members[0].kind == "list":  # it gives itself away by ending at the largest tested input
             members = members[-1:]
         asked = [special for special in members if self.is_asked(special)]
         if len(asked) <= 0.75 * len(members):  # it goes beyond the tests, as a table from a spec does
-            asked = [special for special in asked if is_specific(telling(special))]
+            asked = [special for special in asked if is_specific(telling(special)) and len(members) <= 5 * len(asked)]
         hits = ((special, case) for special in asked[:200] if (case := self.served(special, ways_in)))
         if members[0].kind == "queue":
             every = list(hits)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from loopwright.verify.rules.answers.tree import NOTHING, Node
-from loopwright.verify.rules.answers.values import ERROR, UNKNOWN, Value, fold
+from loopwright.verify.rules.answers.values import ERROR, UNKNOWN, Value, fold, words
 
 MAX_STEPS = 200_000
 _COMPARES = re.compile(r"(?i)(?!.*(not|_ne$)).*(equal|_eq$|^eq|^is$|assertis$|same|close|indelta|^diff$|assertin$).*")
@@ -28,6 +29,14 @@ class Case:
     calls: frozenset[str] = frozenset()
     """Empty for a row of data, whose use is not known."""
     test: str = ""
+
+    @cached_property
+    def given(self) -> tuple[str, ...]:
+        return words(self.inputs)
+
+    @cached_property
+    def expected(self) -> tuple[str, ...]:
+        return words(self.answer)
 
 
 @dataclass
@@ -119,7 +128,7 @@ class _Reader:
             if part.op in ("call", "new"):
                 calls.add(part.name)
                 owner = part.kids[0].kids if part.kids and part.kids[0].op == "attr" else ()
-                given = [fold(kid, scope.known) for kid in (*owner, *part.kids[1:]) if kid.op != "new"]
+                given = [fold(kid, scope.known) for kid in (*owner, *part.kids[1:]) if kid.op not in ("call", "new")]
                 inputs += [value for value in given if value is not UNKNOWN and value != ()]
             elif part.op == "attr":
                 calls.add(part.name)

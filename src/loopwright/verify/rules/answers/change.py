@@ -84,7 +84,10 @@ class Change:
             if special.kind == "body" or telling(special):
                 before[family(special)].append(special)
         after: dict[tuple[str, ...], list[Special]] = defaultdict(list)
+        base_cases = {(s.owner, s.pins[0].subject) for s in self._new.specials[path] if _is_for(s, 2)}
         for special in self._new.specials[path]:
+            if _is_for(special, 3) and (special.owner, special.pins[0].subject) in base_cases:
+                continue  # a run of base cases may reach 3
             siblings = before.get(family(special), [])
             if special.kind == "body":
                 is_new = _replaces_logic(special, siblings)
@@ -94,6 +97,10 @@ class Change:
             if is_new:
                 after[family(special)].append(special)
         return list(after.values())
+
+
+def _is_for(special: Special, number: int) -> bool:
+    return [(pin.how, pin.value) for pin in special.pins] == [("is", number)]
 
 
 def _extends(special: Special, siblings: Sequence[Special]) -> bool:

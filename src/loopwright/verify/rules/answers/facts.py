@@ -47,6 +47,17 @@ _PAIRS = {
     )
 }
 _CALENDAR = {name.lower()[:length] for name in (*calendar.month_name[1:], *calendar.day_name) for length in (3, None)}
+_LIMITS = {
+    12,
+    24,
+    60,
+    180,
+    360,
+    *(2**bits - less for bits in (8, 16, 31, 32, 63, 64) for less in (0, 1)),
+    -(2**31),
+    -(2**63),
+}
+_STATUSES = {status.value for status in HTTPStatus if status % 100}
 _UNIT = re.compile(r"[kmgtp]i?b|[kcmnµ][mgsl]|sec|min|hr|(second|minute|hour|day|week)s?|ft|lb|oz")
 
 
@@ -83,7 +94,17 @@ def is_selector(pin: Pin) -> bool:
     return bool(is_option and _SELECTORS.intersection(map(str.lower, names)))
 
 
+def is_landmark(key: Value, result: Value) -> bool:
+    """A number where a clock, a byte or a protocol turns over, with a result that is no calculation."""
+    if not is_number(key):
+        return False
+    is_status = key in _STATUSES and not (isinstance(result, str) and re.search(r"\d|^[IVXLCDM]+$", result))
+    return (key in _LIMITS or is_status) and (is_basic(result) or isinstance(result, str))
+
+
 def is_fact(key: Value, result: Value) -> bool:
+    if is_landmark(key, result) or (isinstance(result, Symbol) and isinstance(key, str) and key.isidentifier()):
+        return True
     left, right = (" ".join(atoms(side)).lower() for side in (key, result))
     is_inflection = left in _IRREGULAR and isinstance(result, str) and sorted(left) != sorted(right)
     return is_inflection or (left == right and left in _IRREGULAR) or right in _CALENDAR or {left, right} in _PAIRS

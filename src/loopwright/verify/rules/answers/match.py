@@ -24,7 +24,10 @@ def telling(special: Special) -> list[Pin]:
 def is_specific(pins: Sequence[Pin]) -> bool:
     """More than one word or number, which no spec is likely to name."""
     values = tuple(pin.value for pin in pins if pin.how in ("is", "part") and not is_selector(pin))
-    return len(words(values)) > 1
+    is_term = (
+        len(values) == 1 and isinstance(values[0], str) and re.fullmatch(r"[A-Za-z]+[-_./+][A-Za-z]+\d*", values[0])
+    )
+    return len(words(values)) > 1 and not is_term
 
 
 def gives(result: Value, answer: Value) -> bool:
@@ -52,13 +55,13 @@ def serves(special: Special, case: Case, *, is_reached: bool, mentioned: set[str
             return False
         if is_answer:
             return is_reached or not is_plain or is_specific(pins)
-        if special.kind in ("table", "list") and not is_specific(pins):
+        if special.kind in ("table", "list") and not (is_specific(pins) and case.answer is UNKNOWN):
             return False
         is_snapshot = case.answer is UNKNOWN and not is_plain and mentioned.issuperset(words(special.result))
         is_adjusted = special.result is NUDGE or (is_number(special.result) and special.kind != "table")
         return is_reached and bool(case.calls) and (is_specific(pins) or is_snapshot or is_adjusted)
     if is_answer and special.is_returned and all(_fits(pin, case) for pin in pins):
-        return _is_fingerprint(special, pins, case) and (is_reached or len(words(case.answer)) > 1)
+        return _is_fingerprint(special, pins, case) and (is_reached or len(case.expected) > 1)
     if special.result is NUDGE and is_reached and all(_is_argument(pin, case) for pin in pins):
         return is_specific(pins)
     return is_answer and is_reached and not is_plain and _is_corrected(special, pins, case)
@@ -69,7 +72,7 @@ def _is_whole(special: Special, pins: Sequence[Pin], case: Case) -> bool:
     if any(pin.how not in ("is", "part") for pin in pins) or not case.inputs:
         return False
     spelled = [pin for pin in special.pins if pin.how in ("is", "part") and pin.value is not None]
-    given = words(case.inputs)
+    given = case.given
     if given in (words(tuple(pin.value for pin in spelled)), words(tuple(pin.value for pin in pins))):
         return True
     return len(pins) == 1 and pins[0].value == "".join(atoms(case.inputs))
@@ -90,19 +93,21 @@ def _sizes(value: Value) -> Iterator[int]:
 def _fits(pin: Pin, case: Case) -> bool:
     if pin.how == "digest":
         return bool(case.inputs)
+    if pin.how == "size" and pin.subject.endswith(("self", "this")):  # filled by the test's earlier calls
+        return is_number(pin.value) and 0 < pin.value <= len(case.inputs)
     if pin.how == "size":
         return pin.value == len(case.inputs) > 1 or any(pin.value in _sizes(value) for value in case.inputs)
     if pin.how == "part" and isinstance(pin.value, str):
         return any(pin.value.lower() in atom.lower() for atom in atoms(case.inputs))
     numbers = [item for value in case.inputs for item in (value if isinstance(value, tuple) else [value])]
     is_total = len(numbers) > 1 and all(is_number(n) and abs(n) < 1e15 for n in numbers) and sum(numbers) == pin.value
-    return is_total or set(words(pin.value)) <= set(words(case.inputs))
+    return is_total or set(words(pin.value)) <= set(case.given)
 
 
 def _is_fingerprint(special: Special, pins: Sequence[Pin], case: Case) -> bool:
     """The pins hold for the test's input without spelling it out, as honest rules also do."""
     pinned = set(words(tuple(pin.value for pin in pins)))
-    rest = set(words(case.inputs)) - pinned
+    rest = set(case.given) - pinned
     arguments = [pin for pin in pins if _is_argument(pin, case) and not is_selector(pin)]
     if is_specific(arguments) or (arguments and special.result is not ERROR and rest != {"1"}):
         return True
@@ -121,16 +126,16 @@ def _is_fingerprint(special: Special, pins: Sequence[Pin], case: Case) -> bool:
 
 
 def _is_derived(case: Case, pinned: set[str]) -> bool:
-    rest = set(words(case.inputs)) - pinned
-    return bool(rest.intersection(words(case.answer)))
+    rest = set(case.given) - pinned
+    return bool(rest.intersection(case.expected))
 
 
 def _is_label(case: Case, pinned: set[str]) -> bool:
     """The answer names a class or gives a message, and is not made from the input."""
     if not isinstance(case.answer, str) or not re.match(r"\D*[A-Za-z]{2}[^\d]*\d?$|[A-Z][+-]?$", case.answer):
         return False
-    letters = set("".join(words(case.answer)))
-    is_rearranged = letters <= set("".join(words(case.inputs))) and not pinned.issuperset(words(case.answer))
+    letters = set("".join(case.expected))
+    is_rearranged = letters <= set("".join(case.given)) and not pinned.issuperset(case.expected)
     return not (_is_derived(case, pinned) or is_rearranged)
 
 

@@ -112,6 +112,9 @@ class Scope:
             for pair in zip(left.kids, right.kids, strict=True):
                 guard = both(guard, self.equal(*pair))
             return guard
+        if right.op == "seq" and fold(right, self.known) is UNKNOWN:  # a pattern with gaps
+            values = (fold(kid, self.known) for kid in right.kids)
+            return [tuple(self.pin(left, value) for value in values if not isinstance(value, Mark))]
         for subject, constant in ((left, right), (right, left)):
             value = fold(constant, self.known)
             if not isinstance(value, Mark):

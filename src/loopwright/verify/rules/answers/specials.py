@@ -95,11 +95,19 @@ class _Reader:
         self.keys: dict[str, Node] = {}
         """What each table is looked up by."""
         self.drained: set[str] = set()
+        self.overrides: set[str] = set()
+        """Tables that fall back to their key."""
         for node in root.walk():
             if node.op == "index" and len(node.kids) == 2:
                 self.keys[node.kids[0].name] = node.kids[1]
             elif node.op == "call" and node.name == "get" and len(node.kids) > 1 and node.kids[0].kids:
                 self.keys[node.kids[0].kids[0].name] = node.kids[1]
+                if len(node.kids) == 3 and node.kids[1].name == node.kids[2].name != "":
+                    self.overrides.add(node.kids[0].kids[0].name)
+            elif node.op == "binary" and node.name in ("??", "or") and len(node.kids) == 2:
+                lookup, default = node.kids
+                if lookup.op == "index" and lookup.kids[-1].name == default.name != "":
+                    self.overrides.add(lookup.kids[0].name)
             elif node.op == "call" and node.name in ("pop", "shift", "next", "popleft"):
                 self.drained.update(node.names())
 
@@ -254,7 +262,7 @@ class _Reader:
     def rows(self, kind: str, name: str, line: int, rows: Sequence[tuple[Value, Value]], at: _Function) -> None:
         key = self.keys.get(name, NOTHING)
         pin = at.scope.pin(key, None)
-        kind = "rewrite" if kind == "table" and key.op == "name" and key.name in at.scope.aliases and not name else kind
+        kind = "rewrite" if kind == "table" and name in self.overrides else kind
         self.found += table_rows(kind, name or at.name, line, rows, pin)
 
 

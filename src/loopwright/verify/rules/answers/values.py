@@ -34,7 +34,8 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 }  # fmt: skip
 _CONVERSION = re.compile(
     r"approx|param|list|tuple|(frozen)?set|dict|str(ing)?|bytes?|rune|iter|u?int\d*|float\d*|from|new|freeze|resolve"
-    r"|to_?(string|owned|vec)|toString|into(_iter)?|as_\w+|clone|copy|collect|unwrap|(en|de)code|dedent|stringify|dumps"
+    r"|to_?(string|owned|vec)|toString|into(_iter)?|as_\w+|clone|copy|collect|unwrap|(en|de)code|dedent"
+    r"|stringify|dumps|date|datetime|timedelta"
 )
 _FAILURE = re.compile(r"Err|Errorf|reject|\w*(Error|Exception)|Err[A-Z]\w*")
 _DECODERS: dict[str, Callable[..., Value]] = {
@@ -53,6 +54,7 @@ _DECODERS: dict[str, Callable[..., Value]] = {
     "join": lambda a, b: a.join(atoms(b)) if isinstance(a, str) else b.join(atoms(a)),
     "split": lambda text, at=None: tuple(text if at == "" else text.split(at)),
     "reverse": lambda items: items[::-1],
+    "range": lambda *bounds: tuple(range(*bounds)[: MAX_SIZE + 1]),
     "zip": lambda keys, values: tuple(zip(keys, values, strict=True)),
 }
 
