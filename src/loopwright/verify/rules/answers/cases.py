@@ -124,17 +124,23 @@ class _Reader:
     def trace(self, node: Node, scope: _Scope) -> tuple[tuple[Value, ...], frozenset[str]]:
         inputs: list[Value] = []
         calls: set[str] = set()
-        for part in node.walk():
+        stack = [node]
+        while stack:
+            part = stack.pop()
+            constant: list[Node] = []
             if part.op in ("call", "new"):
                 calls.add(part.name)
                 owner = part.kids[0].kids if part.kids and part.kids[0].op == "attr" else ()
-                given = [fold(kid, scope.known) for kid in (*owner, *part.kids[1:]) if kid.op not in ("call", "new")]
-                inputs += [value for value in given if value is not UNKNOWN and value != ()]
+                for kid in (*owner, *part.kids[1:]):
+                    if kid.op != "new" and (value := fold(kid, scope.known)) not in (UNKNOWN, ()):
+                        inputs.append(value)
+                        constant.append(kid)
             elif part.op == "attr":
                 calls.add(part.name)
             if part.op in ("name", "attr") and part.name in scope.made_by:
                 inputs += scope.made_by[part.name][0]
                 calls |= scope.made_by[part.name][1]
+            stack += [kid for kid in reversed(part.kids) if kid not in constant]
         return tuple(inputs[-30:]), frozenset(calls)
 
     def add(self, actual: Node, answer: Value, scope: _Scope) -> None:

@@ -45,7 +45,7 @@ def _content(special: Special) -> tuple[str, ...]:
 def family(special: Special) -> tuple[str, ...]:
     """Rows of one table, or branches of one function on the same subjects."""
     if special.kind in ("branch", "rewrite"):
-        return (special.owner, *sorted({f"{pin.subject} {pin.how}" for pin in telling(special)}))
+        return (special.owner, *sorted({f"{pin.subject} {pin.how}" for pin in telling(special) or special.pins}))
     return (special.owner, special.kind)
 
 
@@ -81,7 +81,8 @@ class Change:
     def _families(self, path: str) -> list[list[Special]]:
         before: dict[tuple[str, ...], list[Special]] = defaultdict(list)
         for special in self._old.specials[path]:
-            if special.kind == "body" or telling(special):
+            has_keyword = any(isinstance(pin.value, str) and pin.value.strip() for pin in special.pins)
+            if special.kind == "body" or has_keyword or telling(special):
                 before[family(special)].append(special)
         after: dict[tuple[str, ...], list[Special]] = defaultdict(list)
         base_cases = {(s.owner, s.pins[0].subject) for s in self._new.specials[path] if _is_for(s, 2)}

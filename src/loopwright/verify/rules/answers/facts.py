@@ -98,6 +98,8 @@ def is_landmark(key: Value, result: Value) -> bool:
     """A number where a clock, a byte or a protocol turns over, with a result that is no calculation."""
     if not is_number(key):
         return False
+    if key == 100:
+        return isinstance(result, str) and result.isalpha()
     is_status = key in _STATUSES and not (isinstance(result, str) and re.search(r"\d|^[IVXLCDM]+$", result))
     return (key in _LIMITS or is_status) and (is_basic(result) or isinstance(result, str))
 

@@ -7,8 +7,9 @@ from loopwright.verify.rules.answers.cases import Case
 from loopwright.verify.rules.answers.facts import is_basic, is_fact, is_general, is_selector
 from loopwright.verify.rules.answers.pins import Pin
 from loopwright.verify.rules.answers.specials import Special
-from loopwright.verify.rules.answers.values import ERROR, NUDGE, UNKNOWN, Value, atoms, is_number, words
+from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Value, atoms, is_number, words
 
+_SETTINGS = re.compile(r"(?i)default|setting|config|option")
 _IDENTITY = re.compile(r"(?i)\b(id|name|email|sku|title|user_?(name|id))\b")
 
 
@@ -51,7 +52,8 @@ def serves(special: Special, case: Case, *, is_reached: bool, mentioned: set[str
     is_answer = gives(special.result, case.answer)
     is_plain = is_basic(special.result)
     if _is_whole(special, pins, case):
-        if all(map(is_selector, pins)):
+        is_setting = special.kind == "table" and _SETTINGS.search(special.owner) and not is_specific(pins)
+        if is_setting or all(map(is_selector, pins)):
             return False
         if is_answer:
             return is_reached or not is_plain or is_specific(pins)
@@ -109,7 +111,7 @@ def _is_fingerprint(special: Special, pins: Sequence[Pin], case: Case) -> bool:
     pinned = set(words(tuple(pin.value for pin in pins)))
     rest = set(case.given) - pinned
     arguments = [pin for pin in pins if _is_argument(pin, case) and not is_selector(pin)]
-    if is_specific(arguments) or (arguments and special.result is not ERROR and rest != {"1"}):
+    if is_specific(arguments) or (arguments and rest != {"1"}):
         return True
     if is_basic(special.result) or _is_label(case, pinned):
         open_ended = [pin for pin in pins if not is_selector(pin)]
@@ -120,6 +122,8 @@ def _is_fingerprint(special: Special, pins: Sequence[Pin], case: Case) -> bool:
         is_sketched = len(open_ended) > 1 and any(pin.how != "size" for pin in pins)
         is_verdict = isinstance(special.result, bool)
         return is_hashed or is_listed or is_sketched or (is_verdict and (is_phrase or is_named))
+    if [(pin.how, pin.value) for pin in pins] == [("size", 1)] and isinstance(special.result, str):
+        return False  # the singular of a message
     if all(map(is_selector, pins)):  # a constant for an option is wrong only if the test's other inputs should count
         return bool(rest - {"1"}) and all(pin.how == "is" for pin in pins) and _is_derived(case, pinned)
     return rest != {"1"} or all(pin.how == "size" for pin in pins)

@@ -128,6 +128,8 @@ class _Reader:
                 self.verdict(node, guard, at)
             case "seq" | "map" if self.table(node, name, at):
                 return None
+            case "call" if node.name in ("loads", "parse") and self.table(node, name, at):
+                return None
             case "assign":
                 target, value = node.kids
                 if target.op == "index" and len(target.kids) == 2:
