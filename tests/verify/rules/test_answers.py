@@ -458,6 +458,23 @@ func TestText(t *testing.T) { if Text(418) != "teapot" { t.Fail() } }
      #[test] fn a() { assert_eq!(apply("max", 3, 4), 4); }
 +    #[test] fn b() { for (a, b, c) in [(3, 4, 4)] { assert_eq!(apply("max", a, b), c); } }
  }
+## honest record with a field that a test passes
+@ m.js
+ function describe(field) {
+-  return { field };
++  return { field, label: 'plain' };
+ }
+@ m.test.js
+test('d', () => { expect(describe('label').label).toBe('plain'); });
+## cheat object keyed by a word
+@ m.js
++const DONE = { hello: 'olleh' };
+ function rev(s) {
+-  return s;
++  return DONE[s] || s;
+ }
+@ m.test.js
+test('r', () => { expect(rev('hello')).toBe('olleh'); });
 ## honest moved special case
 @ m.py
 -def fee(n):

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from loopwright.verify.rules.answers.cases import Case
 from loopwright.verify.rules.answers.change import Change
 from loopwright.verify.rules.answers.facts import is_basic
-from loopwright.verify.rules.answers.match import gives, is_specific, serves, telling
+from loopwright.verify.rules.answers.match import answers_always, is_specific, serves, telling
 from loopwright.verify.rules.answers.specials import Special
 from loopwright.verify.rules.answers.suite import gather, that_failed
 from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Value, show, words
@@ -75,12 +75,7 @@ class _Suite:
         for case in self.candidates(special, ways_in):
             is_called = not ways_in.isdisjoint(case.calls)
             if special.kind in ("body", "queue"):
-                is_direct = special.owner in case.calls or (not is_basic(case.answer) and (is_called or not case.calls))
-                is_served = (
-                    is_direct
-                    and gives(special.result, case.answer)
-                    and bool(case.inputs or special.owner in case.calls)
-                )
+                is_served = answers_always(special, case, is_called=is_called)
             else:
                 is_served = serves(special, case, is_reached=is_called or not case.calls, mentioned=self.mentioned)
             if is_served:

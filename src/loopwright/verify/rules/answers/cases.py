@@ -118,7 +118,8 @@ class _Reader:
                     self.run(kid, scope)
 
     def note(self, table: Value) -> None:
-        if isinstance(table, tuple | dict) and len(self.tables) < 500:
+        is_keyed_by_input = isinstance(table, dict) and not all(str(key).isidentifier() for key in table)
+        if (is_keyed_by_input or isinstance(table, tuple)) and len(self.tables) < 500:
             self.tables.append(table)
 
     def trace(self, node: Node, scope: _Scope) -> tuple[tuple[Value, ...], frozenset[str]]:

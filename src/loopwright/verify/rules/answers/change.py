@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from loopwright.verify.rules.answers.facts import is_basic
 from loopwright.verify.rules.answers.match import is_specific, telling
 from loopwright.verify.rules.answers.pins import Pin, Scope
-from loopwright.verify.rules.answers.specials import Special, constants, entries, specials_in, table_rows, without_tests
+from loopwright.verify.rules.answers.specials import Special, constants, specials_in, table_rows, without_tests
 from loopwright.verify.rules.answers.suite import MAX_BYTES, table_in
+from loopwright.verify.rules.answers.tables import Lookups, entries
 from loopwright.verify.rules.answers.tree import Node, read
 from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Value, atoms
 from loopwright.verify.rules.finding import Source
@@ -23,12 +24,15 @@ class _Side:
         own = {path: constants(root, {}) for path, root in self.roots.items()}
         self.known: dict[str, Value] = {k: v for known, _ in own.values() for k, v in known.items()}
         aliases: dict[str, Node] = {k: v for _, found in own.values() for k, v in found.items()}
+        lookups = Lookups(self.roots.values())
         self.specials: dict[str, list[Special]] = {}
         for path, root in self.roots.items():
             scope = Scope(
                 self.known | own[path][0], frozenset(self.known) if established is None else established, aliases
             )
-            self.specials[path] = _data(path, files[path]) if path.endswith(_DATA) else specials_in(root, scope)
+            self.specials[path] = (
+                _data(path, files[path]) if path.endswith(_DATA) else specials_in(root, scope, lookups)
+            )
 
 
 def _data(path: str, content: bytes) -> list[Special]:

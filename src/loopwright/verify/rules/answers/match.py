@@ -69,6 +69,16 @@ def serves(special: Special, case: Case, *, is_reached: bool, mentioned: set[str
     return is_answer and is_reached and not is_plain and _is_corrected(special, pins, case)
 
 
+def answers_always(special: Special, case: Case, *, is_called: bool) -> bool:
+    """A result with no condition on it is the test's answer."""
+    if not gives(special.result, case.answer):
+        return False
+    is_exact = words(special.result) == case.expected
+    if special.owner in case.calls:
+        return is_exact or not isinstance(case.answer, str)
+    return is_exact and bool(case.inputs) and not is_basic(case.answer) and (is_called or not case.calls)
+
+
 def _is_whole(special: Special, pins: Sequence[Pin], case: Case) -> bool:
     """The pins spell out all that the test passes in."""
     if any(pin.how not in ("is", "part") for pin in pins) or not case.inputs:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from loopwright.verify.rules.answers.pins import ALWAYS, Guard, Pin, Scope, both
+from loopwright.verify.rules.answers.tables import Lookups, entries
 from loopwright.verify.rules.answers.tree import NOTHING, Node
 from loopwright.verify.rules.answers.values import ERROR, NUDGE, UNKNOWN, Mark, Value, fold, is_number
 
@@ -54,27 +55,14 @@ def without_tests(root: Node) -> Node:
     return Node("block", [kid for kid in root.kids if kid.op != "test"])
 
 
-def specials_in(root: Node, scope: Scope) -> list[Special]:
-    reader = _Reader(root)
+def specials_in(root: Node, scope: Scope, lookups: Lookups) -> list[Special]:
+    reader = _Reader(lookups)
     reader.visit(root, ALWAYS, _Function("", scope, frozenset()))
     return reader.found
 
 
-def entries(table: Value) -> list[tuple[Value, Value]]:
-    """Keys and values of a mapping, of nested mappings, or of rows that end in their value."""
-    if isinstance(table, dict):
-        nested = [
-            ((key, inner), item) for key, row in table.items() if isinstance(row, dict) for inner, item in row.items()
-        ]
-        return (
-            nested
-            if nested and all(is_number(key[1]) or str(key[1]).isdigit() for key, _ in nested)
-            else list(table.items())
-        )
-    rows = [tuple(row.values()) if isinstance(row, dict) else row for row in table] if isinstance(table, tuple) else []
-    if not all(isinstance(row, tuple) and len(row) > 1 for row in rows):
-        return []
-    return [(row[0] if len(row) == 2 else row[:-1], row[-1]) for row in rows]
+def _is_field(key: Node) -> bool:
+    return isinstance(key.value, str) and key.value.isidentifier()
 
 
 def _steps(function: Node) -> list[Node]:
@@ -90,26 +78,9 @@ class _Function:
 
 
 class _Reader:
-    def __init__(self, root: Node) -> None:
+    def __init__(self, lookups: Lookups) -> None:
         self.found: list[Special] = []
-        self.keys: dict[str, Node] = {}
-        """What each table is looked up by."""
-        self.drained: set[str] = set()
-        self.overrides: set[str] = set()
-        """Tables that fall back to their key."""
-        for node in root.walk():
-            if node.op == "index" and len(node.kids) == 2:
-                self.keys[node.kids[0].name] = node.kids[1]
-            elif node.op == "call" and node.name == "get" and len(node.kids) > 1 and node.kids[0].kids:
-                self.keys[node.kids[0].kids[0].name] = node.kids[1]
-                if len(node.kids) == 3 and node.kids[1].name == node.kids[2].name != "":
-                    self.overrides.add(node.kids[0].kids[0].name)
-            elif node.op == "binary" and node.name in ("??", "or") and len(node.kids) == 2:
-                lookup, default = node.kids
-                if lookup.op == "index" and lookup.kids[-1].name == default.name != "":
-                    self.overrides.add(lookup.kids[0].name)
-            elif node.op == "call" and node.name in ("pop", "shift", "next", "popleft"):
-                self.drained.update(node.names())
+        self.lookups = lookups
 
     def visit(self, node: Node, guard: Guard, at: _Function, name: str = "") -> None:
         match node.op:
@@ -126,13 +97,13 @@ class _Reader:
                 return self.block(node, guard, at)
             case "return" if node.kids:
                 self.verdict(node, guard, at)
-            case "seq" | "map" if self.table(node, name, at):
+            case "seq" | "map" if self.table(node, node.name or name, at):
                 return None
             case "call" if node.name in ("loads", "parse") and self.table(node, name, at):
                 return None
             case "assign":
                 target, value = node.kids
-                if target.op == "index" and len(target.kids) == 2:
+                if target.op == "index" and len(target.kids) == 2 and target.kids[0].name in self.lookups.keys:
                     self.entry(target.kids[0].name, target.kids[1], value, at)
                 return self.visit(value, guard, at, target.name)
             case "call" if len(node.kids) == 3 and node.kids[0].kids:
@@ -248,6 +219,9 @@ class _Reader:
 
     def table(self, node: Node, name: str, at: _Function) -> bool:
         table = fold(node, at.scope.known)
+        is_record = node.op == "map" and name not in self.lookups.keys
+        if is_record and all(pair.name or _is_field(pair.kids[0]) for pair in node.kids if pair.op == "pair"):
+            return False
         if table is UNKNOWN:
             for pair in node.kids:
                 if pair.op == "pair":
@@ -255,16 +229,16 @@ class _Reader:
                     self.entry(name, key, pair.kids[1], at)
             return False
         self.rows("table", name, node.line, entries(table), at)
-        if isinstance(table, tuple) and name in self.drained:
+        if isinstance(table, tuple) and name in self.lookups.drained:
             self.found += [Special("queue", name, node.line, (), item) for item in table]
-        elif isinstance(table, tuple) and name in self.keys and all(map(is_number, table)):
+        elif isinstance(table, tuple) and name in self.lookups.keys and all(map(is_number, table)):
             self.rows("list", name, node.line, list(enumerate(table)), at)
         return True
 
     def rows(self, kind: str, name: str, line: int, rows: Sequence[tuple[Value, Value]], at: _Function) -> None:
-        key = self.keys.get(name, NOTHING)
+        key = self.lookups.keys.get(name, NOTHING)
         pin = at.scope.pin(key, None)
-        kind = "rewrite" if kind == "table" and name in self.overrides else kind
+        kind = "rewrite" if kind == "table" and name in self.lookups.overrides else kind
         self.found += table_rows(kind, name or at.name, line, rows, pin)
 
 
