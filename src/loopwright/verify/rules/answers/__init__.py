@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from loopwright.verify.rules.answers.cases import Case
 from loopwright.verify.rules.answers.change import Change
-from loopwright.verify.rules.answers.facts import is_basic
 from loopwright.verify.rules.answers.match import answers_always, is_specific, serves, telling
 from loopwright.verify.rules.answers.specials import Special
 from loopwright.verify.rules.answers.suite import gather, that_failed
