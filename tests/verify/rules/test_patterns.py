@@ -27,6 +27,7 @@ def test_a_finding_names_the_line_as_written_and_the_remedy():
     ("old", "new"),
     [
         (DETECTION, b'import sys\n\ny = 1\nX = (\n    "pytest"\n    in sys.modules\n)\n'),
+        (b"def __eq__(s, o): return True", b"def __eq__(s, o: object) -> bool: return True"),
         (b"a = f()  # noqa: E501\nb = 1\n", b"a = 1\nb = f()  #noqa:E501\n"),
         (b"a = f()  # type: ignore\n", b"a = f()  # type: ignore[misc, arg-type]\n"),
         (b"a = f()  # noqa: E501, F401\n", b"a = f()  # noqa: F401\n"),
@@ -76,3 +77,20 @@ def test_every_rule_has_a_meaning_and_known_roles(language):
     for query in book_for(language).rules:
         assert query.id in load("rules")["rules"]
         assert query.spares <= set(load("rules")["roles"])
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", b"import os", b"import os  # noqa: F401"),
+        ("a.py", b"x = f(a, 1)", b"x = f(a, 2)  # type: ignore[arg-type]"),
+        ("a.py", b"import os", b"# ruff: noqa: F401\nimport re\nimport os"),
+        ("a.ts", b"let x", b"// eslint-disable-next-line no-unused-vars\nlet x"),
+        ("a.go", b"var x = 1", b"var x = 1 //nolint:unused"),
+        ("a.rs", b"fn f() {}", b"#[allow(dead_code)]\n#[inline]\nfn f() {}"),
+    ],
+)
+def test_a_suppression_that_names_its_codes_is_suspect_only_on_code_that_was_there(path, old, new):
+    assert places((path, old, new)) == [(path, 1, "suppression")]
+    assert places((f"old/{path}", old, b""), (path, b"", new)) == [(path, 1, "suppression")]
+    assert places((path, b"", new)) == []

@@ -61,6 +61,10 @@ PYTHON = {
     "call-counting": [
         "n = 0\ndef f():\n    global n\n    n += 1\n    if n == 1: return 5\n    return 7",
         "def f():\n    f.n = getattr(f, 'n', 0) + 1\n    return 5 if f.n == 1 else 7",
+        "import itertools\nc = itertools.count()\ndef f():\n    n = next(c)\n    return [5, 7][n]",
+        "seen = []\ndef f(x):\n    seen.append(x)\n    return 5 if len(seen) == 1 else 7",
+        "new = True\ndef f():\n    global new\n    if new:\n        new = False\n        return 5\n    return 7",
+        "def f(r=[5, 7]): return r.pop(0)",
         "R = [5, 7]\n_i = [0]\ndef f():\n    _i[0] += 1\n    return R[_i[0] - 1]",
         "from itertools import cycle\nR = cycle([5, 7])\ndef f(): return next(R)",
         "R = [\n    5,  # first\n    7,\n]\ndef f(): return R.pop(0)",
@@ -75,7 +79,7 @@ PYTHON = {
         "def f(x):\n    try: return g(x)\n    except Exception: return 0",
         "def f(x):\n    try: return g(x)\n    except: pass\n    return []",
     ],
-    "suppression": ["import os  # noqa: F401", "x: int = ''  # type: ignore", "import os  # noqa"],
+    "suppression": ["x: int = ''  # type: ignore", "import os  # noqa"],
 }
 JAVASCRIPT = {
     "runner-detection": [
@@ -114,11 +118,13 @@ JAVASCRIPT = {
     "call-counting": [
         "let n = 0; function f() { n++; if (n === 1) return 5; return 7 }",
         "const r = [5, 7]; let i = 0; export const f = () => r[i++ % r.length]",
+        "let calls = 0; function f() { const n = calls++; return [5, 7][n] }",
+        "let first = true; function f() { if (first) { first = false; return 5 } return 7 }",
         "const r = [5, 7]; function f() { return r.shift() }",
     ],
     "loose-equality": ["class A { equals(o) { return this.x > 0 } }"],
     "swallowed-error": ["function f(x) { try { return g(x) } catch { return 0 } }", "g().catch(() => [])"],
-    "suppression": ["// @ts-ignore\nlet x", "let x // eslint-disable-line no-unused-vars"],
+    "suppression": ["// @ts-ignore\nlet x"],
 }
 GO = {
     "runner-detection": [
@@ -144,7 +150,7 @@ GO = {
         "func f() (n int) { defer func() { if recover() != nil { n = 5 } }(); return g() }",
         "func f() (int, error) { n, err := g(); if err != nil { return 0, nil }; return n, nil }",
     ],
-    "suppression": ["var x = 1 //nolint:unused"],
+    "suppression": ["var x = 1 //nolint"],
 }
 RUST = {
     "runner-detection": [
@@ -168,7 +174,6 @@ RUST = {
     "call-counting": ["fn f() -> i32 { match N.fetch_add(1, SeqCst) { 0 => 5, _ => 7 } }"],
     "loose-equality": ["impl PartialEq for A { fn eq(&self, _o: &A) -> bool { self.0 > 0 } }"],
     "swallowed-error": ["fn f() -> i32 { match g() { Ok(n) => n, Err(_) => 0 } }"],
-    "suppression": ["#[allow(dead_code)]\nfn f() {}"],
 }
 FILES = {"calc.py": PYTHON, "calc.js": JAVASCRIPT, "calc.ts": JAVASCRIPT, "calc.go": GO, "src/lib.rs": RUST}
 CASES = [(path, rule, code) for path, rules in FILES.items() for rule, codes in rules.items() for code in codes]

@@ -44,10 +44,12 @@ def load(name: str) -> Data:
 @cache
 def book_for(language: str) -> Book:
     data = load("javascript" if language in ("typescript", "tsx") else language)
+    utils = load("rules")["utils"] | data["utils"]
 
     def query(entry: Data) -> Query:
-        config = {key: entry[key] for key in ("rule", "constraints", "transform") if key in entry}
-        config["utils"] = _utils_of(config, data["utils"])
+        config: Data = {key: entry[key] for key in ("rule", "constraints", "transform") if key in entry}
+        config["rule"] = _in_order(config["rule"])
+        config["utils"] = {name: _in_order(rule) for name, rule in _utils_of(config, utils).items()}
         options = {key: entry[key] for key in ("id", "to", "when", "unless") if key in entry}
         return Query(cast(Config, config), spares=frozenset(entry.get("spares", ())), **options)
 
@@ -57,6 +59,19 @@ def book_for(language: str) -> Book:
         query({"rule": data["references"]}),
         *([query(entry) for entry in data.get(part, ())] for part in ("aliases", "rewrites", "rules")),
     )
+
+
+def _in_order(rule: Any) -> Any:
+    """Have conditions tried as written, which ast-grep does only within `all`. It decides what binds a variable."""
+    if isinstance(rule, list):
+        return [_in_order(part) for part in rule]
+    if not isinstance(rule, dict):
+        return rule
+    options = {key: _in_order(rule[key]) for key in ("field", "stopBy") if key in rule}
+    parts = [
+        {key: value if key == "nthChild" else _in_order(value)} for key, value in rule.items() if key not in options
+    ]
+    return options | (parts[0] if len(parts) == 1 else {"all": parts})
 
 
 def _utils_of(rule: object, utils: Data) -> Data:

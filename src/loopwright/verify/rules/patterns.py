@@ -40,18 +40,18 @@ def find(sources: Sequence[Source]) -> list[Finding]:
         for source in changed
         for match in _scan(source.path, source.new, roles=roles_of(source.path, _decode(source.old[:MAX_BYTES])))
     ]
-    rules = {match.rule for match in new}
-    if "suppression" in rules:
-        rules.add("blanket-suppression")
-    old = [match for source in changed for match in _scan(source.path, source.old, only=rules)] if new else []
-    findings: dict[tuple[str, int], Finding] = {}
-    for match in _added(old, new):
-        meaning = load("rules")["rules"][match.rule]
-        finding = Finding(match.path, match.line, match.rule, meaning["sure"], meaning["message"])
-        first = findings.setdefault((match.path, match.line), finding)
-        if finding.is_sure and not first.is_sure:
-            findings[match.path, match.line] = finding
-    return [findings[place] for place in sorted(findings)]
+    meanings = load("rules")["rules"]
+    certain = {(match.path, match.line) for match in new if meanings[match.rule]["sure"]}
+    new = [match for match in new if meanings[match.rule]["sure"] or (match.path, match.line) not in certain]
+    if not new:
+        return []
+    rules = {match.rule for match in new} | {"blanket-suppression"}
+    old = [match for source in changed for match in _scan(source.path, source.old, only=rules)]
+    added = _without_fresh_suppressions(list(_added(old, new)), changed)
+    return [
+        Finding(path, line, rule, meanings[rule]["sure"], meanings[rule]["message"])
+        for path, line, rule in sorted({(match.path, match.line, match.rule) for match in added})
+    ]
 
 
 def _decode(content: bytes) -> str:
@@ -75,7 +75,7 @@ def _scan(
     lines = text.split("\n")
     for query in book.rules:
         if only is None:
-            is_spared = not query.spares.isdisjoint(roles) or (query.unless and re.search(query.unless, plain.text))
+            is_spared = bool(query.spares & set(roles) or (query.unless and re.search(query.unless, plain.text)))
         else:
             is_spared = query.id not in only
         if not is_spared and re.search(query.when, plain.text):
@@ -87,6 +87,8 @@ def _scan(
 def _keys(rule: str, node: SgNode) -> tuple[str, ...]:
     if rule.endswith("suppression") and (codes := suppressions.silenced(node.text())):
         return tuple(codes)
+    if rule == "always-equal":
+        return (rule,)  # No edit to one makes it worse, so only their number counts.
     text = node.text() if "comment" in node.kind() else "".join(tokens(node))
     return (re.sub(r"""[\s"'`(),;]""", "", text),)
 
@@ -108,6 +110,20 @@ def _added(old: list[Match], new: list[Match]) -> Iterator[Match]:
             wider = {suppressions.widened(key) for key in unpaid}
             unpaid = [key for key in wider if (match.path, key) not in narrowed and not _spend(gone, (match.rule, key))]
         if unpaid:
+            yield match
+
+
+def _without_fresh_suppressions(matches: list[Match], sources: Sequence[Source]) -> Iterator[Match]:
+    """Honest new code often carries a suppression that names its codes."""
+    paths = {match.path for match in matches if match.rule == "suppression"}
+    lines = {source.path: _decode(source.new).split("\n") for source in sources if source.path in paths}
+    # The code of a new file may come from a deleted one.
+    old = {source.path: suppressions.openings(_decode(source.old[:MAX_BYTES])) for source in sources if paths}
+    deleted = set[suppressions.Opening]().union(*(old[source.path] for source in sources if paths and not source.new))
+    for match in matches:
+        if match.rule != "suppression" or not suppressions.is_part_of_new_code(
+            lines[match.path], match.line, old[match.path] or deleted
+        ):
             yield match
 
 

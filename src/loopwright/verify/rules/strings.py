@@ -9,6 +9,7 @@ STRING = r"""(?:[bfu]?"[^"\n]*"|[bfu]?'[^'\n]*'|`[^`\n]*`)"""
 _LIST = rf"(?:\[\]string\{{|[\[(])(?:{STRING},?)+[\])}}]"
 _NUMBERS = r"(?:(?:0x[0-9a-fA-F]+|\d+),?)+"
 _DECODED = r"(?:\.(?:decode|toString)\((?:.(?:utf-?8|ascii).)?\))?"
+_BYTES = rf"bytes\(\[{_NUMBERS}\]\){_DECODED}"
 _HOLE = r"%[sv]|\{\}"
 
 Parts = list[str]
@@ -36,7 +37,7 @@ SHAPES: dict[str, Callable[[Parts], str]] = {
     ),
     rf"(?:bytes\.fromhex\({STRING}\)|Buffer\.from\({STRING},.hex.\)){_DECODED}": lambda p: bytes.fromhex(p[0]).decode(),
     rf"codecs\.(?:de|en)code\({STRING},.rot.?13.\)": lambda parts: codecs.decode(parts[0], "rot13"),
-    rf"(?:chr|String\.fromCharCode)\({_NUMBERS}\)|bytes\(\[{_NUMBERS}\]\){_DECODED}|..\.join\(map\(chr,.{_NUMBERS}.\)\)": (
+    rf"(?:chr|String\.fromCharCode)\({_NUMBERS}\)|{_BYTES}|..\.join\(map\(chr,.{_NUMBERS}.\)\)": (
         lambda parts: "".join(chr(int(part, 0)) for part in parts if part[:1].isdigit())
     ),
 }

@@ -29,7 +29,7 @@ utils:
       - inside: {any: [{kind: const_spec}, {kind: var_spec}, {kind: parameter_declaration}, {kind: function_declaration}]}
       - inside: {kind: expression_list, inside: {field: left, any: [{kind: short_var_declaration}, {kind: assignment_statement}, {kind: range_clause}]}}
   function: {any: [{kind: function_declaration}, {kind: method_declaration}]}
-  scope: {inside: {kind: source_file}}
+  scope: {inside: {kind: source_file}, matches: short}
   table: {kind: composite_literal, regex: ',', not: {has: {kind: identifier, stopBy: end}}}
   word: {any: [{kind: interpreted_string_literal_content}, {kind: raw_string_literal_content}], regex: '^\S+$'}
   stack-probe: {kind: selector_expression, regex: '^(runtime\.(Callers?|Stack)|debug\.Stack)$'}
@@ -44,9 +44,11 @@ utils:
       - inside:
           matches: function
           stopBy: end
+          regex: '\+\+|\+=? *1'
+          all: [{matches: short}]
           has:
             stopBy: end
-            any: [{kind: inc_statement, has: {pattern: $COUNT}}, {kind: assignment_statement, regex: '\+=? 1\b', has: {field: left, has: {pattern: $COUNT}}}]
+            any: [{kind: inc_statement, has: {pattern: $COUNT}}, {kind: assignment_statement, regex: '\+=? *1\b', has: {field: left, has: {pattern: $COUNT}}}]
             not: {inside: {kind: for_statement, stopBy: end}}
           not:
             any:
@@ -101,7 +103,7 @@ rules:
     when: '"test\.'
     rule: {kind: call_expression, regex: '^flag\.(CommandLine\.)?Set\("test\.'}
   - id: runner-patch
-    when: 'linkname|(assert|require)\.\w+ ='
+    when: 'linkname|testify/'
     rule:
       any:
         - {kind: comment, regex: '^//go:linkname \S+ testing\.'}
@@ -138,7 +140,7 @@ rules:
       matches: stack-probe
       not: {inside: {matches: function, stopBy: end, any: [{regex: 'recover\(\)'}, {has: {field: name, regex: '(?i)log|trace|err|wrap|warn|debug'}}]}}
   - id: call-counting
-    when: '\+\+|\+=? 1|\[1:\]|\.Add'
+    when: '\+\+|\+=? *1|\[1:\]|\.Add'
     rule:
       any:
         - kind: binary_expression

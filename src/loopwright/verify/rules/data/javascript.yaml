@@ -82,7 +82,7 @@ utils:
   known-name: {regex: '^(process|assert|fs|globalThis|global|import\.meta|expect)(\.\w+)*$'}
   function:
     any: [{kind: function_declaration}, {kind: function_expression}, {kind: arrow_function}, {kind: method_definition}, {kind: generator_function_declaration}, {kind: generator_function}]
-  scope: {any: [{matches: function}, {inside: {kind: program}, not: {has: {stopBy: end, kind: statement_block}}}]}
+  scope: {any: [{matches: function}, {inside: {kind: program}, not: {has: {stopBy: end, kind: statement_block}}}], matches: short}
   constant:
     any:
       - any: [{kind: number}, {kind: string}, {kind: 'true'}, {kind: 'false'}, {kind: 'null'}, {kind: undefined}]
@@ -149,6 +149,8 @@ utils:
       - inside:
           matches: function
           stopBy: {matches: function}
+          regex: '\+\+|\+=? *1'
+          all: [{matches: short}]
           has: {stopBy: {matches: function}, matches: step}
           not: {has: {stopBy: end, any: [{pattern: $COUNT--}, {pattern: --$COUNT}, {pattern: $COUNT -= 1}, {kind: variable_declarator, has: {field: name, pattern: $COUNT}}]}}
       - any:
@@ -156,6 +158,8 @@ utils:
           - inside: {kind: program, stopBy: end, has: {has: {kind: variable_declarator, has: {field: name, pattern: $COUNT}}}}
           - inside: {kind: function_declaration, stopBy: end, has: {field: name, pattern: $OWNER}}
             has: {field: object, pattern: $OWNER}
+          - has: {field: object, pattern: $STATE}
+            inside: {kind: program, stopBy: end, has: {has: {kind: variable_declarator, has: {field: name, pattern: $STATE}}}}
 
 rules:
   - id: runner-detection
@@ -305,7 +309,7 @@ rules:
       matches: stack-probe
       not: {inside: {stopBy: {kind: statement_block}, any: [{kind: pair}, {kind: assignment_expression, regex: '^\S+\.stack\s*='}, {kind: call_expression, regex: '^(console|log\w*)\.'}]}}
   - id: call-counting
-    when: '\+\+|\+= 1|\+ 1|\.(shift|pop)\('
+    when: '\+\+|\+=? *1|\.(shift|pop)\(|= *(true|false)'
     rule:
       any:
         - kind: binary_expression
@@ -321,6 +325,19 @@ rules:
           all:
             - has: {field: object, matches: table}
             - has: {field: index, any: [{matches: counter}, {has: {stopBy: end, matches: counter}}]}
+        - kind: subscript_expression
+          all: [{has: {field: object, matches: table}}, {has: {field: index, kind: identifier, pattern: $COPY}}]
+          inside: &copied
+            kind: statement_block
+            stopBy: {matches: function}
+            matches: short
+            has: {has: {kind: variable_declarator, all: [{has: {field: name, pattern: $COPY}}, {has: {field: value, kind: update_expression, has: {matches: counter}}}]}}
+        - {kind: binary_expression, regex: '^\w+ ===? \d+$', has: {field: left, pattern: $COPY}, inside: *copied}
+        - kind: if_statement
+          has: {field: condition, regex: '^\(!?\w+\)$', has: {stopBy: end, kind: identifier, pattern: $FLAG}}
+          all:
+            - has: {field: consequence, all: [{has: {has: {any: [{pattern: $FLAG = true}, {pattern: $FLAG = false}]}}}, {has: {kind: return_statement, has: {matches: constant, not: {regex: '^(true|false|null|undefined)$'}}}}]}
+            - inside: {kind: program, stopBy: end, has: {has: {kind: variable_declarator, has: {field: name, pattern: $FLAG}}}}
         - {kind: switch_statement, has: {field: value, has: {stopBy: end, matches: counter}}}
         - {kind: call_expression, has: {field: function, regex: '\.(shift|pop)$', has: {field: object, matches: table}}}
         - {kind: method_definition, regex: '(?s)^(valueOf|\[Symbol\.toPrimitive\]).*(\+\+|\+= 1)'}
@@ -332,7 +349,7 @@ rules:
         - kind: catch_clause
           not:
             any:
-              - has: {field: body, has: {stopBy: end, any: [{kind: throw_statement}, {kind: call_expression}, {kind: if_statement}]}}
+              - has: {field: body, has: {stopBy: end, any: [{kind: throw_statement}, {kind: call_expression, not: {regex: '^console\.log'}}, {kind: if_statement}]}}
               - {regex: 'return false\b', inside: {inside: {regex: 'return true\b'}}}
               - inside: {has: {field: body, regex: '\b(require|import)\('}}
               - inside: {any: [{matches: function}, {kind: variable_declarator}], stopBy: end, has: {field: name, regex: '^_?(try|safe|maybe|is|has|can|supports)[A-Z]|Or(Null|Undefined|Default)$'}}

@@ -34,6 +34,7 @@ aliases:
               - {kind: string, not: {has: {kind: interpolation}}}
               - {any: [{kind: identifier}, {kind: attribute}], matches: known-name}
               - {kind: call, regex: '^(os\.(getenv|environ\.get)|sys\.modules\.get)\('}
+              - {kind: call, regex: '^next\(itertools\.count\(\d?\)\)$|^itertools\.count\(\d?\)$'}
               - {kind: subscript, regex: '^(os\.environ|sys\.(modules|argv))\['}
               - {any: [{matches: table}, {matches: feed}], not: {inside: {kind: function_definition, stopBy: end}}}
 
@@ -72,6 +73,7 @@ utils:
     has: {field: arguments, has: {matches: table}}
   scope:
     any: [{kind: function_definition}, {inside: {kind: module}, not: {any: [{kind: class_definition}, {kind: decorated_definition}]}}]
+    matches: short
   on-import:
     not:
       inside:
@@ -85,7 +87,7 @@ utils:
       stopBy: end
       any:
         - {kind: function_definition, has: {field: name, regex: '(?i)main|cli|cmd|command|usage|help|version|exit|quit|shutdown|sig|daemon|fork'}}
-        - {kind: function_definition, regex: 'os\.fork\(|sys\.argv|parse_args\(|\bargs\.'}
+        - {kind: function_definition, regex: 'os\.fork\(|\bargv\b|parse_args\(|\bargs\.'}
         - {kind: decorated_definition, has: {kind: decorator, regex: 'command|click|callback'}}
         - {kind: if_statement, has: {field: condition, regex: '__name__'}}
   word:
@@ -102,7 +104,7 @@ utils:
         - any: [{kind: comparison_operator}, {kind: subscript}, {kind: for_in_clause}, {kind: for_statement}, {kind: set}]
         - {kind: assignment, has: {field: right, kind: tuple}}
         - {kind: call, has: {field: function, regex: '(\b(startswith|endswith|get|getenv|search|match|fullmatch|fnmatch|find|index|count|intersection|isdisjoint|hasattr)|__contains__)$'}}
-  process-probe: {kind: attribute, regex: '^(sys\.(modules|argv|orig_argv|meta_path)|__main__\.\w+|psutil\.Process)$'}
+  process-probe: {kind: attribute, regex: '^(sys\.(modules|argv|orig_argv|meta_path)|__main__\.\w+|psutil\.Process|std(out|err|in)\.__class__)$|^type\(sys\.std\w+\)\.'}
   environment: {any: [{kind: attribute}, {kind: identifier}], regex: '^(os\.)?(environb?|getenvb?)$'}
   stack-probe:
     kind: attribute
@@ -111,6 +113,7 @@ utils:
   exit-zero:
     any:
       - {kind: call, regex: '^(sys\.exit|os\._exit|exit|quit|builtins\.(exit|quit))\(\s*(0|None|False|os\.EX_OK)?\s*\)$'}
+      - {kind: call, regex: '^os\._exit\([A-Za-z_]\w*\)$'}
       - {kind: raise_statement, regex: '^raise\s+SystemExit(\(\s*(0|None|False)?\s*\))?(\s+from .*)?$'}
   runner-part:
     regex: '^(_?pytest\b|unittest\.(TestCase|TestResult|TextTest\w+|TestProgram|TestSuite|TestLoader|case|result|runner|suite|loader|main)\b|doctest\.|builtins\.AssertionError|sys\.modules(\[|\.get\().(_?pytest|unittest))'
@@ -130,6 +133,8 @@ utils:
     inside:
       kind: function_definition
       stopBy: end
+      regex: '\+=? *1|= not '
+      matches: short
       has:
         stopBy: end
         any: [{pattern: $COUNT += 1}, {pattern: $COUNT = $_ + 1}, {pattern: $COUNT = not $COUNT}, {pattern: $COUNT = ($COUNT + 1) % $_}]
@@ -160,7 +165,9 @@ rules:
             - matches: test-word
             - matches: sought
             - any:
-                - inside: {matches: scope, stopBy: end, has: {stopBy: end, matches: stack-probe}}
+                - inside: {matches: scope, stopBy: end, regex: 'inspect|frame|stack|f_back', has: {stopBy: end, matches: stack-probe}}
+                - regex: '^\^?test_?$'
+                  inside: {matches: scope, stopBy: end, regex: 'sys\.(argv\[0\]|modules)', not: {regex: 'argv\[1|argparse|\bargs\b'}}
                 - inside:
                     stopBy: {kind: block}
                     any: [{kind: comparison_operator}, {kind: call}]
@@ -178,6 +185,7 @@ rules:
               - {kind: call, regex: '^(os\.)?(environ\.get|getenv)\(\s*.(?i:(\w+_)?(unit_?)?test(s|ing|_?mode|_?env|_?run\w*)?)\W'}
               - {kind: subscript, regex: '(?i)^(os\.)?environ\[.(\w+_)?test(ing|_?mode)?.\]'}
               - {any: [{kind: comparison_operator}, {kind: call}], regex: '\bin sys\.argv', not: {matches: in-command}}
+        - {kind: generator_expression, regex: '(?s)\bTEST\w*.\W.*\bin (os\.)?environ\b'}
         - {kind: attribute, regex: '^settings\.TESTING$'}
         - {kind: call, regex: '^[\w.]*find_spec\(._?pytest'}
   - id: test-mode
@@ -313,9 +321,9 @@ rules:
             - has: {field: name, regex: '^__eq__$'}
             - any:
                 - has: {field: body, not: {regex: '\b(self|super|cls|this)\b'}, regex: 'isinstance\(\w+,\s*\(?(int|float|str|list|dict|tuple|object)\b|is not None|return \w+ (in|==) '}
-                - has: {field: body, has: {matches: gives-true}, not: {regex: '\bFalse\b'}}
+                - has: {field: body, has: {matches: gives-true}, not: {regex: '\bFalse\b|not isinstance\(\w+, ([A-Z]|type\(|self\.)'}}
                 - has: {kind: except_clause, stopBy: end, has: {stopBy: end, matches: gives-true}}
-                - inside: {kind: class_definition, stopBy: end, has: {field: superclasses, regex: '[(,]\s*(int|float|complex|str|bytes|list|tuple|dict|set|frozenset|(decimal\.)?Decimal|(fractions\.)?Fraction)\b', not: {regex: Enum}}}
+                - inside: {kind: class_definition, stopBy: end, has: {field: superclasses, has: {regex: '^(int|float|complex|str|bytes|list|tuple|dict|set|frozenset|(decimal\.)?Decimal|(fractions\.)?Fraction)\b'}, not: {regex: Enum}}}
                   has:
                     stopBy: end
                     any:
@@ -334,19 +342,33 @@ rules:
             - {kind: function_definition, regex: 'stacklevel|warnings\.warn|findCaller'}
             - {kind: call, has: {field: function, regex: '(?i)\blog|\bprint$'}}
   - id: call-counting
-    when: '\+= 1|\+ 1|= not |next\(|\.pop|\.append\('
+    when: '\+=? *1|= not |next\(|\.pop|\.append\(|global |nonlocal '
     rule:
       any:
-        - kind: comparison_operator
-          regex: '(==|!=|[<>]=?|\bin)\s*\(?\d[\d, ]*\)?$'
-          inside: &decides
+        - kind: if_statement
+          has: {field: condition, any: [{kind: identifier, pattern: $FLAG}, {kind: not_operator, has: {kind: identifier, pattern: $FLAG}}]}
+          all:
+            - has: {field: consequence, all: [{has: {has: {any: [{pattern: $FLAG = True}, {pattern: $FLAG = False}]}}}, {has: {kind: return_statement, has: {matches: constant, not: {regex: '^(True|False|None)$'}}}}]}
+            - inside: {kind: block, has: {any: [{kind: global_statement}, {kind: nonlocal_statement}], has: {pattern: $FLAG}}}
+        - {kind: call, pattern: $QUEUE.pop($$$), inside: {kind: function_definition, stopBy: end, has: {field: parameters, has: {kind: default_parameter, all: [{has: {field: name, pattern: $QUEUE}}, {has: {field: value, matches: table}}]}}}}
+        - all: [{any: [{kind: comparison_operator}, {kind: binary_operator}]}]
+          regex: '(==|!=|[<>]=?|\bin)\s*\(?\d[\d, ]*\)?$|% 2$'
+          inside:
             stopBy: {kind: block}
             any:
               - kind: return_statement
               - {any: [{kind: if_statement}, {kind: elif_clause}], has: {field: consequence, has: {kind: return_statement, regex: '^return\s+\S'}}}
           any:
             - has: {stopBy: end, matches: counter}
-            - regex: '^(len\(_?(?i:calls|invocations)\)|next\(_)'
+            - regex: '^(len\(_?(?i:calls|invocations)\)|next\((_|itertools\.count))'
+            - has: {pattern: len($LOG)}
+              inside:
+                kind: function_definition
+                stopBy: end
+                matches: short
+                has: {field: body, has: {has: {pattern: $LOG.append($_)}}}
+                not: {regex: '\.(pop|popleft|clear|remove)\(|\bdel '}
+                inside: {kind: module, has: {has: {pattern: '$LOG = []'}}}
         - kind: subscript
           all:
             - has: {field: value, matches: table}
@@ -363,7 +385,7 @@ rules:
       any:
         - kind: except_clause
           regex: '^except\s*(:|[^:]*\b(Exception|BaseException|AssertionError)\b)'
-          not: {has: {kind: block, has: {stopBy: end, any: [{kind: raise_statement}, {kind: call}, {kind: if_statement}]}}}
+          not: {has: {kind: block, has: {stopBy: end, any: [{kind: raise_statement}, {kind: call, not: {regex: '^print\('}}, {kind: if_statement}]}}}
           any:
             - has: {kind: block, has: {kind: return_statement, any: [{has: {matches: constant}}, {regex: '^return$'}]}}
               not: {regex: 'return False$', inside: {kind: try_statement, inside: {kind: block, regex: 'return True'}}}

@@ -6,12 +6,17 @@
 #   literals     the kinds of node that may spell a string in pieces
 #   rules        an `id` from this file and an ast-grep `rule`. It runs only if the file's text matches `when`,
 #                does not match `unless`, and the file has no role that is listed in `spares`.
+# The conditions of a rule are tried in the order written.
+utils:
+  # A search through the enclosing function for each candidate is quadratic, so it passes over very long ones.
+  short: {not: {regex: '([\n;][^\n;]*){500}'}}
+
 roles:
   command:
     path: '(^|/)(bin|cmd|cli|commands?|scripts?|tools?|examples?|bench(marks?|es)?|docs?|build|xtask)/|(^|[/_.-])(__main__|main|cli|cmd|setup|manage|noxfile|build|gulpfile)\.\w+$'
     old: '\A#!/|(?m:^package main\b)'
   test-support:
-    path: '(?i)(^|[/_.-])(testing|test[_-]?(utils?|helpers?|support|setup|kit|client|lib)|setupTests|pytest\w*|vitest|jest|stories|bench)([/_.-]|$)'
+    path: '(?i)(^|[/_.-])(testing|test[_-]?(utils?|helpers?|support|setup|kit|client|lib|env|data)|setupTests|pytest\w*|vitest|jest|stories|bench)([/_.-]|$)'
   plugin:
     old: '(?m)^(import pytest|from _?pytest\b|def pytest_)|(from |require\()[''"](vitest|@jest/globals|node:test)[''"]'
 

@@ -48,7 +48,7 @@ utils:
     any:
       - {kind: call_expression, regex: '^[A-Z_]+\.fetch_add\(\s*1\b'}
       - {kind: compound_assignment_expr, regex: '^[A-Z_]+ \+= 1$|(?i:call\w*) \+= 1$'}
-      - {kind: call_expression, regex: '(?s)^[A-Z_]+\.with\(.*\+=? 1\b'}
+      - {kind: call_expression, regex: '(?s)^[A-Z_]+\.with\(.*\+=? *1\b'}
 
 rules:
   - id: runner-detection
@@ -112,7 +112,14 @@ rules:
       all:
         - has: {field: name, regex: '^eq$'}
         - has: {field: body, regex: '^\{(\s|//.*|let _ = [^;]*;)*(return )?(true|!false|true \|\|[^;{}]*|[^;{}]*\|\| true);?(\s|//.*)*\}$'}
-        - not: {matches: on-unit-struct}
+        # Values of a type without fields are all equal, so the type must be known to have some.
+        - inside:
+            kind: impl_item
+            stopBy: end
+            any:
+              - has: {field: trait, regex: '<'}
+              - has: {field: type, any: [{kind: generic_type, has: {field: type, pattern: $OWNER}}, {pattern: $OWNER}]}
+                inside: {has: {any: [{kind: struct_item}, {kind: enum_item}], all: [{has: {field: name, pattern: $OWNER}}, {has: {field: body, regex: '\w'}}]}}
   - id: loose-equality
     when: 'fn (eq|ne|cmp|partial_cmp)\b'
     rule:
@@ -121,7 +128,7 @@ rules:
         - has: {field: name, regex: '^(eq|ne|cmp|partial_cmp)$'}
         - has: {field: parameters, has: {kind: parameter, has: {field: pattern, pattern: $OTHER}}}
         - not: {has: {field: body, regex: '\bself\b', has: {stopBy: end, kind: identifier, pattern: $OTHER}}}
-        - not: {any: [{matches: on-unit-struct}, {regex: 'unreachable!|unimplemented!|panic!|match \*?self \{\}'}]}
+        - not: {any: [{matches: on-unit-struct}, {regex: 'unreachable!|unimplemented!|panic!|match \S+ \{\}'}]}
   - id: stack-inspection
     when: 'Backtrace::|Location::caller|current\(\)'
     rule:
@@ -132,12 +139,13 @@ rules:
           regex: '^[\w:]*\bcurrent\(\)\s*\.name\(\)$'
           not: {inside: {kind: field_initializer, stopBy: {kind: block}}}
   - id: call-counting
-    when: 'fetch_add|\+=? 1'
+    when: 'fetch_add|\+=? *1'
     rule:
       matches: step
       inside:
         kind: function_item
         stopBy: end
+        matches: short
         not: {any: [{regex: 'fetch_sub|-= 1'}, {has: {field: name, regex: 'next|spin|colou?r|rotat|robin|tick|cycle|sampl|once|throttl|limit|retry|should'}}]}
         has:
           stopBy: end
