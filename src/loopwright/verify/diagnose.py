@@ -1,5 +1,6 @@
 """Tell a base that is red from one that is red only here, so that no model is paid to "fix" our isolation."""
 
+import itertools
 import os
 import re
 import shlex
@@ -12,23 +13,24 @@ from loopwright.core.errors import LoopwrightError
 from loopwright.core.home import state_home
 from loopwright.core.text import one_line, some
 from loopwright.verify.checks import Result, run_check
-from loopwright.verify.digest import excerpt, signature
+from loopwright.verify.digest import NOISE, excerpt
 from loopwright.workspace import files, furnish, isolation
 from loopwright.workspace.bench import Bench
 from loopwright.workspace.snapshot import LITTER
 
-STAND_IN = "loopwright-stand-in"
+STAND_IN = "lw-stand-in"
 OVERRULE = "If this is the very bug to fix, add --trust-baseline."
 CAUSE = re.compile(r"(?i)error|exception|fail|panic|not set|missing|required|undefined|no such|not found|cannot|denied")
 DENIED = re.compile(r"(?i)permission denied|EACCES|read-only file system|operation not permitted|EROFS")
-REFUSED = re.compile(r"(?i)connection ?refused|ECONNREFUSED|could not connect to server|is the server running")
+REFUSED = re.compile(r"(?i)connection refused|ECONNREFUSED|\[Errno (111|61)\]|could not connect to server")
 ABSOLUTE_PATH = re.compile(r"""(?<=['"`])/[^'"`\n]+(?=['"`])|(?<![\w.:/'"`>])/[\w.@+-][^\s'"`:,;)]*""")
 SHELL_STATE = re.compile(r"_|(OLD)?PWD|SHLVL|TMP(DIR)?|TEMP|EDITOR|VISUAL|HOSTNAME|LOOPWRIGHT_\w+|PYTHON\w+|\w{1,2}")
 NOT_CODE = (":!*.md", ":!*.rst", ":!*.txt", ":!*.lock", ":!*-lock.*", ":!*ignore", ":!.github", ":!docs", ":!.env*")
 BUILD_OUTPUT = ("dist/", "build/", "lib/", "out/", "bin/", "generated/", "gen/")
 NEVER_NEEDED = (*LITTER, "venv/", "env/", "target/", "coverage/", "htmlcov/", "*.log", ".idea/", ".vscode/", ".loops/")
 LARGEST_TRIAL_COPY = 200 * 2**20
-MOST_TRIALS = 6
+NOT_THERE = re.compile(r"(?i)no such file|not found|ENOENT|does not exist")
+SWITCH = re.compile(r"(?i)[\d.]{,5}|true|false|yes|no|on|off")
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,13 @@ class Suspect:
 
     what: str
     flag: str
-    is_named: bool
-    """The failure itself speaks of it, not only the source."""
+    words: Sequence[str]
+    """What a failure would call it."""
     variables: Mapping[str, str] = field(default_factory=dict)
     copy: str = ""
     stand_ins: Mapping[str, bytes] = field(default_factory=dict)
+    is_certain: bool = False
+    """Too large to try, and the failure says that it is not there."""
 
 
 def require_own_source(bench: Bench) -> None:
@@ -57,17 +61,28 @@ def require_own_source(bench: Bench) -> None:
 
 
 def require_really_red(bench: Bench, result: Result, logs: Path) -> None:
-    messages = result.report.messages.values() if result.report and result.report.messages else None
-    text = "\n".join(messages) if messages else excerpt(Path(result.log))
-    marked = [line for line in text.splitlines() if line.startswith("E ")]
-    causes = marked or [line for line in text.splitlines() if CAUSE.search(line) or REFUSED.search(line)]
-    if re.search(r"ModuleNotFoundError|Cannot find module", text) or DENIED.search(text):
+    causes = _causes(result)
+    if any(DENIED.search(line) or re.search("ModuleNotFoundError|Cannot find module", line) for line in causes):
         _require_no_checkout_path(bench)
     suspects = [*_missing_files(bench, "\n".join(causes)), *_missing_variables(bench, "\n".join(causes))]
-    found = _denied_path(bench, causes) or _by_trial(bench, result, suspects, logs) or _service_down(bench, causes)
+    found = (
+        _denied_path(bench, causes)
+        or _by_trial(bench, result, suspects, logs)
+        or _service_down(bench, causes, suspects)
+    )
     if found:
         cause, remedy = found
         raise LoopwrightError(f"{result.check} is red for a reason outside the code: {cause}.", f"{remedy} {OVERRULE}")
+
+
+def _causes(result: Result) -> list[str]:
+    """The lines that say why it failed, without the source that is quoted around them."""
+    messages = result.report.messages.values() if result.report else ()
+    causes = []
+    for text in messages or [excerpt(Path(result.log))]:
+        marked = [line for line in text.splitlines() if line.startswith("E ")]
+        causes += marked or [line for line in text.splitlines() if CAUSE.search(line) or REFUSED.search(line)]
+    return causes
 
 
 def _require_no_checkout_path(bench: Bench) -> None:
@@ -80,53 +95,81 @@ def _require_no_checkout_path(bench: Bench) -> None:
 
 
 def _denied_path(bench: Bench, causes: Sequence[str]) -> tuple[str, str] | None:
-    if bench.site.loop.sandbox.off:
+    sandbox = bench.site.loop.sandbox
+    rules = isolation.rules(sandbox, bench.repo, [state_home()], [])
+    if not rules:
         return None
     for line in filter(DENIED.search, causes):
         for path in map(Path, reversed(ABSOLUTE_PATH.findall(line))):
             nearest = next(each for each in (path, *path.parents) if os.path.exists(each))
-            is_ours = path.is_relative_to(state_home()) or "/lw-" in str(path)
+            is_ours = any(map(path.is_relative_to, rules["write"])) or "/lw-" in str(path)
             is_program = nearest.is_file() and os.access(nearest, os.X_OK)
-            if not is_ours and not is_program and os.access(nearest, os.W_OK) and nearest != Path("/"):
-                verb = "read" if nearest == path and isolation.is_hidden(path, bench.repo) else "write"
-                return f"confinement denied it {path}", f"Add `--sandbox {verb}={shlex.quote(str(nearest))}`."
+            if is_ours or is_program or not os.access(nearest, os.W_OK) or nearest == Path("/"):
+                continue
+            is_unreadable = isolation.is_hidden(path, bench.repo) and not any(map(path.is_relative_to, rules["read"]))
+            verb = "read" if nearest == path and is_unreadable else "write"
+            first, granted = "Add", nearest
+            if nearest != path and Path.home().is_relative_to(nearest):  # a grant of all that would undo confinement
+                granted = nearest / path.relative_to(nearest).parts[0]
+                first = f"Create {granted}, and add"
+            return f"confinement denied it {path}", f"{first} `--sandbox {verb}={shlex.quote(str(granted))}`."
     return None
 
 
-def _service_down(bench: Bench, causes: Sequence[str]) -> tuple[str, str] | None:
-    line = next(filter(REFUSED.search, causes), None)
+def _service_down(bench: Bench, causes: Sequence[str], suspects: Sequence[Suspect]) -> tuple[str, str] | None:
+    line = next((line for line in causes if REFUSED.search(line) and not re.search(r"(?i)\bassert", line)), None)
     if not line:
         return None
     remedy = "Start it, or give `services: {up, down}` in .loops/defaults.yaml."
-    waiting = "Make `services.up` wait until it accepts connections."
-    return (
-        f"a service is down ({one_line(line.removeprefix('E '), 200)})",
-        waiting if bench.site.loop.services else remedy,
-    )
+    if bench.site.loop.services:
+        remedy = "Make `services.up` wait until it accepts connections."
+    if flags := [suspect.flag for suspect in suspects if suspect.stand_ins]:
+        remedy += f" If its address is in an untracked file, add {some(flags)}."
+    return f"a service is down ({one_line(line.removeprefix('E '), 200)})", remedy
 
 
 def _missing_files(bench: Bench, causes: str) -> Iterator[Suspect]:
-    leftovers = bench.site.leftovers
+    site, leftovers = bench.site, bench.site.leftovers
+    given = [*site.copies, *leftovers.build_products, *(path for each in bench.environments for path in each.kept)]
+    # That a file is there now proves nothing, since the check may have made an empty one.
     absent = [
         path.rstrip("/")
         for path in dict.fromkeys([*leftovers.credentials, *leftovers.ignored])
-        if not paths.matches(NEVER_NEEDED, path) and not os.path.lexists(bench.path / path)
+        if not paths.matches(NEVER_NEEDED, path)
+        and not any(map(Path(path).is_relative_to, given))
+        and not (site.loop.setup and paths.matches(BUILD_OUTPUT, path) and os.path.lexists(bench.path / path))
     ]
     names = {path: Path(path).stem if path.endswith(".py") else Path(path).name for path in absent}
-    in_source = _mentioned(bench, [*names.values(), "dotenv"] if names else [])
+    variables = {path: leftovers.variables_in(path) for path in absent if _is_secret_file(path)}
+    keys = [key for each in variables.values() for key in each]
+    in_source = _mentioned(bench, [*names.values(), *keys, *["dotenv"] * bool(keys)])
     for path, name in names.items():
-        keys = leftovers.variables_in(path) if paths.is_credential(path) else {}
-        is_named = any(_names(causes, word) for word in (name, *keys))
-        if not is_named and name not in in_source and not (keys and "dotenv" in in_source):
+        words = [name, *variables.get(path, ())]
+        is_loaded = len(words) > 1 and "dotenv" in in_source
+        if not is_loaded and not any(word in in_source or _names(causes, word) for word in words):
             continue
         what, flag = f"it needs {path}, which git does not track", f"`--copy {shlex.quote(path)}`"
-        if paths.is_credential(path):  # never tried for real: its values are the user's to grant
-            content = "".join(f"{key}={STAND_IN}\n" for key in keys) or STAND_IN
-            yield Suspect(what, flag, is_named, stand_ins={path: content.encode()})
-        elif files.size(bench.repo.root / path) < LARGEST_TRIAL_COPY:
-            if paths.matches(BUILD_OUTPUT, f"{path}/"):  # a copy would be the build of the old source
-                flag = f"`--setup COMMAND` with the command that builds it (or {flag}, if no build makes it)"
-            yield Suspect(what, flag, is_named, copy=path)
+        if path in variables:
+            yield Suspect(what, flag, words, stand_ins={path: _stand_in_file(bench, variables[path])})
+            continue
+        if paths.matches(BUILD_OUTPUT, f"{path}/"):  # a copy would be the build of the old source
+            flag = f"`--setup COMMAND` with the command that builds it (or {flag}, if no build makes it)"
+        if files.size(bench.repo.root / path) < LARGEST_TRIAL_COPY:
+            yield Suspect(what, flag, words, copy=path)
+        elif any(NOT_THERE.search(line) and _names(line, path) for line in causes.splitlines()):
+            yield Suspect(what, flag, words, is_certain=True)
+
+
+def _is_secret_file(path: str) -> bool:
+    return paths.is_credential(path) or path.endswith(".env")
+
+
+def _stand_in_file(bench: Bench, variables: Mapping[str, str]) -> bytes:
+    """Its values are the user's to grant. Only a switch, a small number or a word that the code holds is real."""
+    plain = {key: value for key, value in variables.items() if not redact.SECRET_NAME.search(key)}
+    public = _mentioned(bench, [value for value in plain.values() if re.fullmatch(r"[\w -]+", value)])
+    real = {key: value for key, value in plain.items() if SWITCH.fullmatch(value) or value in public}
+    return ("".join(f"{key}={real.get(key, STAND_IN)}\n" for key in variables) or STAND_IN).encode()
 
 
 def _missing_variables(bench: Bench, causes: str) -> Iterator[Suspect]:
@@ -139,37 +182,59 @@ def _missing_variables(bench: Bench, causes: str) -> Iterator[Suspect]:
             is_secret = redact.SECRET_NAME.search(name) or redact.redact(value) != value
             flag = f"`--env {name}=VALUE`" if isolation.MODEL_KEY.fullmatch(name) else f"`--env {name}`"
             what = f"it needs the variable {name}, which is not passed on"
-            yield Suspect(what, flag, _names(causes, name), {name: STAND_IN if is_secret else value})
+            yield Suspect(what, flag, [name], {name: STAND_IN if is_secret else value})
 
 
-def _by_trial(bench: Bench, red: Result, suspects: list[Suspect], logs: Path) -> tuple[str, str] | None:
+def _by_trial(bench: Bench, red: Result, suspects: Sequence[Suspect], logs: Path) -> tuple[str, str] | None:
     """Run the check again, still confined, with the suspects supplied. Blame them only if that tells."""
+    numbers = itertools.count(1)
 
-    def tells(tried: Sequence[Suspect], name: str) -> bool:
+    def run_with(tried: Sequence[Suspect]) -> Result:
         bench.load(bench.site.base)
-        furnish.copy_in(bench.worktree, [s.copy for s in tried if s.copy], paths.is_credential)
+        furnish.copy_in(bench.worktree, [suspect.copy for suspect in tried if suspect.copy], _is_secret_file)
         for path, content in (item for suspect in tried for item in suspect.stand_ins.items()):
             files.write(files.inside(bench.path, path), content)
         variables = {name: value for suspect in tried for name, value in suspect.variables.items()}
-        after = run_check(bench, red.check, logs / name, variables)
-        mended = after.report and any(after.report.tests.get(test) in ("passed", None) for test in red.failed_tests)
-        if after.is_green or (mended and after.report and after.report.having("passed")):
-            return True
-        if any(suspect.is_named for suspect in tried):
-            return signature(after) != signature(red)
-        return after.failed_tests == red.failed_tests and STAND_IN in excerpt(Path(after.log))
+        return run_check(bench, red.check, logs / f"trial-{next(numbers)}", variables)
 
-    if not suspects:
-        return None
-    bench.site.note("seeing whether it is red for want of an untracked file or a variable")
-    named = [suspect for suspect in suspects if suspect.is_named]
-    others = [suspect for suspect in suspects if not suspect.is_named]
-    group = next((g for n, g in enumerate((named, others)) if g and tells(g, f"trial-{n}")), None)
-    if not group:
-        return None
-    alone = [s for n, s in enumerate(group[:MOST_TRIALS]) if tells([s], f"trial-one-{n}")] if len(group) > 1 else []
-    guilty = alone or group
-    return some([suspect.what for suspect in guilty]), f"Add {some([suspect.flag for suspect in guilty])}."
+    def culprits(tried: Sequence[Suspect]) -> list[Suspect]:
+        if not tried or not _tells(red, run_with(tried), tried):
+            return []
+        half = len(tried) // 2
+        return (culprits(tried[:half]) + culprits(tried[half:]) if half else []) or list(tried)
+
+    guilty = [suspect for suspect in suspects if suspect.is_certain]
+    if suspects and not guilty:
+        bench.site.note("seeing whether it is red for want of an untracked file or a variable")
+        # Apart, since a stand-in for something that is not needed can break more than the rest mends.
+        named = [suspect for suspect in suspects if _complaints(red, [suspect])]
+        guilty = culprits(named) or culprits([suspect for suspect in suspects if suspect not in named])
+        if guilty and _tells(red, run_with([]), guilty):  # it changes by itself
+            return None
+    flags = ", ".join(suspect.flag for suspect in guilty)
+    return (some([suspect.what for suspect in guilty]), f"Add {flags}.") if guilty else None
+
+
+def _tells(red: Result, after: Result, tried: Sequence[Suspect]) -> bool:
+    """Whether the difference between two runs shows that the first lacked one of these."""
+    passed = after.report.having("passed") if after.report else []
+    # A file that did not load is reported as a test of its own.
+    if after.is_green or {*passed, *(test.partition("::")[0] for test in passed)}.intersection(red.failed_tests):
+        return True
+    if not set(after.failed_tests) <= set(red.failed_tests) and all("::" in test for test in red.failed_tests):
+        return False
+    if _complaints(red, tried) - _complaints(after, tried):
+        return True
+    # On both sides of a comparison, or in a value that is only shown, a stand-in is not why it fails.
+    headlines = [line for line in _causes(after) if re.match(r"(E +)?(assert |[\w.]*(Error|Exception)\b)", line)]
+    return any(line.count(STAND_IN) == 1 for line in headlines)
+
+
+def _complaints(result: Result, suspects: Sequence[Suspect]) -> set[str]:
+    """The causes that name one of these."""
+    words = [word for suspect in suspects for word in suspect.words]
+    naming = (line for line in _causes(result) if any(_names(line, word) for word in words))
+    return {NOISE.sub("", line) for line in naming if not re.match(r"E +\+ ", line)}
 
 
 def _names(text: str, word: str) -> bool:

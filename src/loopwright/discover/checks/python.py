@@ -13,7 +13,7 @@ from pathlib import Path
 from loopwright.core.loop import Check
 from loopwright.discover.checks.survey import Survey
 from loopwright.workspace.environments.python import interpreter
-from loopwright.workspace.environments.python.own_source import distributions
+from loopwright.workspace.environments.python.distributions import distributions
 from loopwright.workspace.environments.python.requirements import LOCKS, MANIFESTS
 
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")

@@ -31,6 +31,8 @@ class Installed(Environment):
     def __init__(self, place: Place, folder: str) -> None:
         super().__init__(place, folder)
         self._seal = Seal(place.private.with_name("seals") / self.name)
+        self.is_reusable = True
+        """False once an install has also changed the worktree, which a kept copy would not do again."""
 
     @property
     @abstractmethod
@@ -73,7 +75,8 @@ class Installed(Environment):
 
     @cached_property
     def _stamp(self) -> str:
-        return digest([self.place.checkout, self.name, self.key(self.place.worktree), self.origin(), self.is_needed])
+        keys = [self.key(self.place.worktree), self.key(self.place.checkout)]  # their difference is what gets dropped
+        return digest([self.place.checkout, self.name, keys, self.origin(), self.is_needed])
 
     def provide(self) -> None:
         if self._seal.restore(self._stamp, self.roots):
@@ -93,7 +96,8 @@ class Installed(Environment):
                         raise
                     self.copy_from_checkout()  # the checkout does without them too, and the checks will tell
                     return
-                store.put(self._stamp, self.roots, homes)
+                if self.is_reusable:
+                    store.put(self._stamp, self.roots, homes)
         self.seal()
 
     def finish(self) -> None:
@@ -104,4 +108,5 @@ class Installed(Environment):
         return scan(self.roots)
 
     def seal(self) -> None:
-        self._seal.write(self._stamp, self.roots)
+        if self.is_reusable:
+            self._seal.write(self._stamp, self.roots)

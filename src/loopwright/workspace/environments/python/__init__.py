@@ -15,10 +15,11 @@ def find(place: Place) -> list[Environment]:
     found: list[Environment] = []
     for folder in sorted({"", *map(os.path.dirname, place.named(*MANIFESTS))}):
         project = place.checkout / folder
-        named = interpreter.named_in([c.command for c in place.checks if c.folder == folder], place.checkout)
-        if not named and (name := interpreter.venv_in(project)):
+        commands = [check.command for check in place.checks if check.folder == folder]
+        named = interpreter.named_in(commands, project, place.checkout)
+        if not named and (name := interpreter.venv_in(project, commands)):
             found.append(Copied(place, folder, name))
-        elif not folder or (folder in checked and not interpreter.shares_venv(place.checkout, folder)):
-            outer = interpreter.ask(named, project) if named else interpreter.outside(project)
+        elif named or not folder or (folder in checked and not interpreter.shares_venv(place.checkout, folder)):
+            outer = named or interpreter.outside(project)
             found += [Overlay(place, folder, outer)] if outer else []
     return found

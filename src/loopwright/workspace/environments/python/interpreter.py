@@ -6,13 +6,14 @@ import re
 import shutil
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from loopwright.workspace.environments.python.requirements import LOCKS
 
 VENV_NAMES = (".venv", "venv", "env", ".env")
+NAMED_PROGRAM = re.compile(r"""([^\s'";&|=(]*/bin)/([\w.-]+)""")
 QUESTION = """
 import json, os, site, sys, sysconfig
 user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
@@ -32,10 +33,18 @@ class Interpreter:
     version: str
     packages: tuple[Path, ...]
     scripts: tuple[Path, ...]
+    spelling: str = ""
+    """Its folder as a check writes it, such as `~/venvs/app/bin`."""
 
 
-def venv_in(folder: Path) -> str | None:
-    return next((name for name in VENV_NAMES if (folder / name / "pyvenv.cfg").is_file()), None)
+def venv_in(folder: Path, commands: Sequence[str] = ()) -> str | None:
+    """The venv in a project's folder: one that a check names, the active one, or one with a usual name."""
+    active = os.environ.get("VIRTUAL_ENV") or os.path.dirname(os.path.dirname(shutil.which("python") or ""))
+    beside = [active] if folder in (Path(active).parent, Path(active.partition("/.direnv/")[0])) else []
+    named = [os.path.dirname(spelling) for spelling, _ in NAMED_PROGRAM.findall(" ".join(commands))]
+    venvs = (Path(os.path.normpath(folder / name)) for name in (*named, *beside, *VENV_NAMES))
+    found = (venv for venv in venvs if folder in venv.parents and (venv / "pyvenv.cfg").is_file())
+    return next((str(venv.relative_to(folder)) for venv in found), None)
 
 
 def shares_venv(checkout: Path, folder: str) -> bool:
@@ -44,12 +53,18 @@ def shares_venv(checkout: Path, folder: str) -> bool:
     return not has_lock and any(venv_in(checkout / parent) for parent in Path(folder).parents)
 
 
-def named_in(commands: Sequence[str], checkout: Path) -> str | None:
+def named_in(commands: Sequence[str], project: Path, checkout: Path) -> Interpreter | None:
     """A Python outside the checkout that a check names by its path, or by the path of one of its tools."""
-    for found in re.finditer(r"(?<![\w./-])(/[^\s'\";&|]*/bin)/(python[\d.]*|pytest)\b", " ".join(commands)):
-        python = shutil.which(f"{found[1]}/{found[2].replace('pytest', 'python')}")
-        if python and not Path(python).is_relative_to(checkout):
-            return python
+    for spelling, program in NAMED_PROGRAM.findall(" ".join(commands)):
+        folder = Path(os.path.normpath(project / os.path.expanduser(os.path.expandvars(spelling))))
+        if program.startswith("python"):
+            python = shutil.which(folder / program)
+        elif program == "pytest" or folder.with_name("pyvenv.cfg").is_file():
+            python = shutil.which(folder / "python") or shutil.which(folder / "python3")
+        else:
+            continue
+        if python and not folder.is_relative_to(checkout) and (found := ask(str(python), project)):
+            return replace(found, spelling=spelling)
     return None
 
 

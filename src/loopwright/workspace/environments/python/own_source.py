@@ -1,21 +1,19 @@
 """The project's own code among the installed packages: it must be the worktree's, never a copy or the checkout's."""
 
-import csv
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
-
-from packaging.utils import canonicalize_name
 
 from loopwright.workspace import files
 from loopwright.workspace.environments.base import Place, contents
+from loopwright.workspace.environments.python.distributions import Distribution
+from loopwright.workspace.environments.python.interpreter import packages_of
 
 WHERE_FROM = """
-import importlib.util, json, sys
+import sys
+del sys.path[0]
+import importlib.util, json
 def origin(name):
     spec = importlib.util.find_spec(name)
     return spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
@@ -24,72 +22,55 @@ with open(sys.argv[1], "w") as file:
 """
 
 
-@dataclass(frozen=True)
-class Distribution:
-    info: Path
-    version: str
-
-    @cached_property
-    def _direct_url(self) -> dict[str, Any]:
-        return dict(json.loads(contents(self.info / "direct_url.json") or b"{}"))
-
-    @property
-    def is_editable(self) -> bool:
-        return bool(self._direct_url.get("dir_info", {}).get("editable"))
-
-    def folder_in(self, homes: Sequence[Path]) -> Path | None:
-        """The folder of the repository that it was installed from."""
-        source = Path(unquote(self._direct_url.get("url", "").removeprefix("file://")))
-        found = (source.relative_to(home) for home in homes if source.is_relative_to(home))
-        return next(found, None) if "dir_info" in self._direct_url else None
-
-    def code(self) -> list[str]:
-        rows = csv.reader(contents(self.info / "RECORD").decode(errors="replace").splitlines())
-        return [row[0] for row in rows if row and row[0].endswith((".py", ".so")) and not row[0].startswith("..")]
-
-
-def distributions(search_path: Sequence[Path]) -> dict[str, Distribution]:
-    found = {}
-    for folder in reversed(search_path):
-        for info in (*folder.glob("*.egg-info"), *folder.glob("*.dist-info")):
-            name, _, rest = info.stem.partition("-")
-            if rest:
-                found[str(canonicalize_name(name))] = Distribution(info, rest.partition("-")[0])
-    return found
-
-
-def link(copy: Distribution, packages: Path, sources: Sequence[Path]) -> bool:
-    """Put links to the source in place of an installed copy. False if the copy has parts that take a build."""
-    code = copy.code()
+def point_at_source(own: Distribution, packages: Path, sources: Sequence[Path], homes: Sequence[Path]) -> bool:
+    """Put the worktree's source in place of an installed copy. False if that takes a build."""
+    if own.is_editable:
+        pointers = added_paths(packages / name for name in own.files(".pth"))
+        return own.folder_in(homes) is not None and all(path.exists() for path in pointers)
+    code = own.files(".py")
     tops = {path.partition("/")[0] for path in code}
-    homes = {top: next((folder for folder in sources if (folder / top).exists()), None) for top in tops}
-    if any(not home for home in homes.values()) or any(path.endswith(".so") for path in code):
+    found = {next((folder for folder in sources if (folder / top).exists()), None) for top in tops}
+    if not found or None in found or own.files(".so"):
         return False
-    for top, home in homes.items():
-        assert home
-        if (packages / top).resolve() != home / top:
-            files.remove(packages / top)
-            (packages / top).symlink_to(home / top)
+    for path in code:
+        files.remove(files.inside(packages.resolve(), path))
+    # Not links, through which an uninstall would delete the source. Named to be read first.
+    files.write(packages / f"0-{own.name}.pth", b"".join(sorted(os.fsencode(f"{home}\n") for home in found)))
     return True
 
 
+def added_paths(pth_files: Iterable[Path]) -> list[Path]:
+    lines = ((file, line.strip()) for file in pth_files for line in os.fsdecode(contents(file)).splitlines())
+    return [file.parent / line for file, line in lines if line and not line.startswith(("#", "import ", "import\t"))]
+
+
 def foreign(own: Sequence[Distribution], sources: Sequence[Path], venv: Path, place: Place, folder: str) -> str | None:
-    """Ask the interpreter itself where each of the project's installed modules would come from."""
-    if not own:
+    """Ask the interpreter itself where each of the project's modules would come from."""
+    ours = {module for found in own for module in found.modules()}
+    asked = {
+        name
+        for source in sources
+        for path in (*source.glob("*/__init__.py"), *source.glob("*.py"))
+        # Only an install leads into src/, whereas any project may have its own `tests` or `utils` at the top.
+        if (name := path.relative_to(source).parts[0].removesuffix(".py")) in ours or source.name == "src"
+    }
+    if not asked and all(map(_is_packages, added_paths(packages_of(venv).glob("*.pth")))):
         return None
-    modules = {path.parent.name for source in sources for path in source.glob("*/__init__.py")}
-    modules |= {path.stem for source in sources for path in source.glob("*.py")}
-    names = {path.partition("/")[0].removesuffix(".py") for found in own for path in found.code()}
-    names |= {found.info.stem.partition("-")[0].lower() for found in own}
     answer = place.private / "origins.json"
-    asked = sorted(name for name in modules & names if name.isidentifier())
-    place.run([str(venv / "bin/python"), "-I", "-c", WHERE_FROM, str(answer), *asked], folder)
+    modules = sorted(name for name in asked if name.isidentifier() and not name.startswith("__"))
+    place.run([str(venv / "bin/python"), "-c", WHERE_FROM, str(answer), *modules], folder)
     search_path, origins = json.loads(answer.read_bytes())
     for entry in search_path:
-        if Path(entry).resolve().is_relative_to(place.checkout):
+        if (place.worktree / folder / entry).resolve().is_relative_to(place.checkout):
             return f"Python's search path holds {entry}"
     for name, origin in origins.items():
-        path = Path(origin or place.worktree).resolve()
-        if path.is_relative_to(venv) or not path.is_relative_to(place.worktree):
+        path = (place.worktree / folder / (origin or "")).resolve()
+        is_library = any(parent.name.startswith("python3") or _is_packages(parent) for parent in path.parents)
+        is_elsewhere = path.is_relative_to(venv) or not path.is_relative_to(place.worktree)
+        if is_elsewhere and (name in ours or not is_library):
             return f"Python would import `{name}` from {origin}"
     return None
+
+
+def _is_packages(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages")

@@ -18,6 +18,8 @@ from loopwright.workspace.environments.base import contents
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile")
 LOCKS = ("uv.lock", "poetry.lock")
 LIST = re.compile(r"(.*/)?([\w-]*requirements[\w.-]*|requirements/[\w.-]+|constraints[\w-]*)\.txt")
+INCLUDE = re.compile(r"(?m)^\s*(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)(?!\S)")
+SETUP_NAME = re.compile(r"""(?ms)\bsetup\(.*?\bname\s*=\s*["']([\w.-]+)|^\[metadata\].*?^name\s*=\s*([\w.-]+)""")
 BUILD_KEYS = (
     "build-system", "project.name", "project.scripts", "project.entry-points", "tool.setuptools", "tool.uv",
     "tool.poetry.dependencies", "tool.poetry.group", "tool.poetry.dev-dependencies", "tool.poetry.scripts",
@@ -34,42 +36,54 @@ class Wishes:
     locked: dict[str, set[str]] = field(default_factory=dict)
     build: list[Any] = field(default_factory=list)
     """What only a build of the project itself can act on."""
-    names: set[str] = field(default_factory=set)
-    """The project's own distributions."""
+    own: dict[str, str] = field(default_factory=dict)
+    """The folder of each of the project's own distributions, by its name."""
 
 
 def read(top: Path, folder: str, manifests: Sequence[str]) -> Wishes:
     """`manifests` are those of the project and of the packages below it that share its environment."""
     wishes = Wishes()
-    for path in manifests:
+    paths = list(manifests)
+    main = {os.path.join(folder, "requirements.txt")}
+    for path in paths:  # grows by the lists that a manifest includes
         text = contents(top / path).decode("utf-8-sig", errors="replace")
-        is_own = os.path.dirname(path) == folder
-        name = os.path.basename(path)
+        home, name = os.path.split(path)
+        included, own_name = [], None
         if name == "pyproject.toml":
-            _read_pyproject(toml(text), wishes, is_own)
+            document = toml(text)
+            _read_pyproject(document, wishes, home == folder)
+            own_name = lookup(document, "project.name") or lookup(document, "tool.poetry.name")
+            listed = lookup(document, "tool.setuptools.dynamic.dependencies.file")
+            included = [listed] if isinstance(listed, str) else _strings(listed)
         elif name in LOCKS:
             for package in toml(text).get("package", []):
-                if "version" in package and "editable" not in package.get("source", {}):
+                if "version" in package and not {"editable", "virtual"} & package.get("source", {}).keys():
                     wishes.locked.setdefault(canonicalize_name(package["name"]), set()).add(package["version"])
-        elif name == "setup.cfg":
-            wishes.build.append(_setup_options(text))
-        elif LIST.fullmatch(path):
+        elif name in MANIFESTS and name != "requirements.txt":
+            wishes.build.append(_setup_options(text) if name == "setup.cfg" else text)
+            own_name = (found := SETUP_NAME.search(text)) and (found[1] or found[2])
+        else:
             lines = (re.sub(r"(^|\s)#.*|\s--hash\S+|\\$", "", line).strip() for line in text.splitlines())
             wishes.lists[path] = list(filter(None, lines))
-            (wishes.required if is_own and name == "requirements.txt" else wishes.optional).extend(wishes.lists[path])
-        else:
-            wishes.build.append(text)
+            included = INCLUDE.findall(text)
+        if own_name:
+            wishes.own[canonicalize_name(str(own_name))] = home
+        for other in (os.path.normpath(os.path.join(home, each)) for each in included):
+            paths += [other] * (other not in paths and not other.startswith(("..", "/")))
+            if (path in main or (name == "pyproject.toml" and home == folder)) and "constraints" not in other:
+                main.add(other)
+    for path, wanted in wishes.lists.items():
+        (wishes.required if path in main else wishes.optional).extend(wanted)
     return wishes
 
 
-def parse(lines: Iterable[str], python: str) -> Iterator[Requirement]:
+def parse(lines: Iterable[str], python: str, extras: Iterable[str] = ()) -> Iterator[Requirement]:
     """Those that are requirements, and apply to this version of Python."""
+    versions = {"python_version": python, "python_full_version": f"{python}.99"}
     for line in lines:
         with suppress(InvalidRequirement):
             wish = Requirement(line)
-            if not wish.marker or wish.marker.evaluate(
-                {"python_version": python, "python_full_version": f"{python}.99"}
-            ):
+            if not wish.marker or any(wish.marker.evaluate(versions | {"extra": extra}) for extra in ("", *extras)):
                 wish.name = canonicalize_name(wish.name)
                 yield wish
 
@@ -89,17 +103,15 @@ def lookup(document: Any, dotted: str) -> Any:
 
 
 def _read_pyproject(document: dict[str, Any], wishes: Wishes, is_own: bool) -> None:
-    def strings(items: Any) -> list[str]:
-        return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
-
-    (wishes.required if is_own else wishes.optional).extend(strings(lookup(document, "project.dependencies")))
+    (wishes.required if is_own else wishes.optional).extend(_strings(lookup(document, "project.dependencies")))
     for table in (lookup(document, "project.optional-dependencies"), lookup(document, "dependency-groups")):
-        wishes.optional += (
-            [wish for group in table.values() for wish in strings(group)] if isinstance(table, dict) else []
-        )
+        for group in table.values() if isinstance(table, dict) else ():
+            wishes.optional += _strings(group)
     wishes.build.append([lookup(document, key) for key in BUILD_KEYS])
-    if name := lookup(document, "project.name") or lookup(document, "tool.poetry.name"):
-        wishes.names.add(canonicalize_name(str(name)))
+
+
+def _strings(items: Any) -> list[str]:
+    return [item for item in items if isinstance(item, str)] if isinstance(items, list) else []
 
 
 def _setup_options(text: str) -> list[Any]:
