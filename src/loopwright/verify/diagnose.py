@@ -1,5 +1,6 @@
 """Tell a base that is red from one that is red only here, so that no model is paid to "fix" our isolation."""
 
+import getpass
 import itertools
 import os
 import re
@@ -109,7 +110,9 @@ def _denied_path(bench: Bench, causes: Sequence[str]) -> tuple[str, str] | None:
             is_unreadable = isolation.is_hidden(path, bench.repo) and not any(map(path.is_relative_to, rules["read"]))
             verb = "read" if nearest == path and is_unreadable else "write"
             first, granted = "Add", nearest
-            if nearest != path and Path.home().is_relative_to(nearest):  # a grant of all that would undo confinement
+            # A grant of a whole home folder would undo confinement. A test that clears HOME gets the account's.
+            homes = (Path.home(), Path(os.path.expanduser(f"~{getpass.getuser()}")))
+            if nearest != path and any(home.is_relative_to(nearest) for home in homes):
                 granted = nearest / path.relative_to(nearest).parts[0]
                 first = f"Create {granted}, and add"
             return f"confinement denied it {path}", f"{first} `--sandbox {verb}={shlex.quote(str(granted))}`."
@@ -243,7 +246,7 @@ def _names(text: str, word: str) -> bool:
 
 def _mentioned(bench: Bench, words: Sequence[str]) -> set[str]:
     """The words that the project's code holds."""
-    return set(_grep(bench, "-ohwF", *(f"-e{word}" for word in words[:500]))) if words else set()
+    return set(_grep(bench, "-ohwF", *(f"-e{word}" for word in words))) if words else set()
 
 
 def _grep(bench: Bench, *arguments: str) -> list[str]:

@@ -21,7 +21,7 @@ def tidy(slot: Slot) -> None:
     stamp.touch()
     caches = [*slot.folder.glob("*/cache"), *slot.folder.glob("*/environments"), *slot.folder.glob("*/tree/*/target")]
     for cache in [*caches, *[slot.repo.state / "install-cache"] * (slot.number == 0)]:
-        if files.size(cache) > LARGEST_CACHE:
+        if cache.resolve() == cache and files.size(cache) > LARGEST_CACHE:
             files.remove(cache)
     for other in state_home().glob("repos/*/*/tidied"):
         _drop_if_idle(other.parent)

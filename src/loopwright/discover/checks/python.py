@@ -37,12 +37,12 @@ class Project:
         venv = next((home / name for home in homes if (name := interpreter.venv_in(home))), None)
         outer = None if venv else interpreter.outside(path)
         self.installed = distributions([interpreter.packages_of(venv)] if venv else outer.packages if outer else [])
-        self.declared = survey.text(survey.first(folder, *LOCKS)) + survey.text(
-            survey.first(folder, "requirements.txt")
-        )
+        lists = (survey.first(folder, *LOCKS), survey.first(folder, "requirements.txt"))
+        # With no test runner installed yet, the run will install what is declared.
+        self.declared = "" if "pytest" in self.installed else "\n".join(map(survey.text, lists))
 
     def has(self, tool: str) -> bool:
-        return tool in self.installed or bool(re.search(rf'(?m)^(name = "{tool}"|{tool}\b[^-])', self.declared))
+        return tool in self.installed or bool(re.search(rf'(?m)^(name = "{tool}"|{tool}(?![\w-]))', self.declared))
 
     def settings_for(self, tool: str) -> str | None:
         section = re.compile(rf"(?m)^\[(tool[.:])?{tool}\b")
@@ -80,11 +80,13 @@ def _tests(project: Project, tests: Sequence[str], inner: Sequence[str]) -> Iter
         ignored = "".join(f" --ignore={shlex.quote(path)}" for path in inner)
         yield Check(f"{program} -q{ignored}", folder, why=settings or tests[0])
     else:
-        start = os.path.relpath(
-            os.path.commonpath([os.path.dirname(test) or "." for test in tests]) or ".", folder or "."
-        )
-        is_found = start == "." or survey.first(folder, f"{start}/__init__.py")
+        start = os.path.relpath(os.path.commonpath([os.path.dirname(test) for test in tests]) or ".", folder or ".")
+        # Discovery from the top descends only through packages.
+        is_found = all(survey.first(folder, f"{path}/__init__.py") for path in (start, *Path(start).parents[:-1]))
+        is_found = is_found or start == "."
         command = "python -m unittest" + ("" if is_found else f" discover -s {shlex.quote(start)}")
+        if not any(os.path.basename(test).startswith("test") for test in tests):
+            command += " discover" * is_found + " -p '*_test.py'"
         yield Check(command, folder, why=f"{tests[0]}, and no pytest")
 
 

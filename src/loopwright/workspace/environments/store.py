@@ -4,7 +4,6 @@ import json
 import os
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,20 +21,20 @@ def fetch(key: str, roots: Sequence[Path], homes: Sequence[Path]) -> Moves | Non
     """Copy a stored environment into `roots`, and say which of its paths have moved."""
     entry = _folder() / key
     with try_lock(_folder() / "lock", LOCK_WAIT) as won:
-        if not won or not (entry / "about.json").exists():
+        if not won or not (about := _about(entry)):
             return None
         os.utime(entry / "about.json")
         for number, root in enumerate(roots):
             files.remove(root)
             if (entry / str(number)).exists():
                 files.copy(entry / str(number), root)
-        return dict(zip(map(Path, _about(entry)["homes"]), homes, strict=True))
+        return dict(zip(map(Path, about["homes"]), homes, strict=True))
 
 
 def put(key: str, roots: Sequence[Path], homes: Sequence[Path]) -> None:
     size = sum(map(files.size, roots))
     with try_lock(_folder() / "lock", LOCK_WAIT) as won:
-        if not won or size > MOST_BYTES or (_folder() / key).exists():
+        if not won or size > MOST_BYTES or _about(_folder() / key):
             return
         _make_room(size)
         draft = Path(tempfile.mkdtemp(dir=_folder()))
@@ -49,9 +48,9 @@ def put(key: str, roots: Sequence[Path], homes: Sequence[Path]) -> None:
 def _make_room(size: int) -> None:
     entries = {}
     for entry in _folder().glob("*/"):
-        with suppress(FileNotFoundError):
+        if _about(entry):
             entries[entry] = (entry / "about.json").stat().st_mtime
-        if entry not in entries:  # half written, or half removed, by a run that died
+        else:
             files.remove(entry)
     for number, entry in enumerate(sorted(entries, key=entries.__getitem__, reverse=True), 2):
         size += _about(entry)["bytes"]
@@ -61,7 +60,11 @@ def _make_room(size: int) -> None:
 
 
 def _about(entry: Path) -> dict[str, Any]:
-    return dict(json.loads((entry / "about.json").read_text()))
+    """Empty for one that a run which died left half written, or half removed."""
+    try:
+        return dict(json.loads((entry / "about.json").read_bytes()))
+    except (OSError, ValueError):
+        return {}
 
 
 def _folder() -> Path:
