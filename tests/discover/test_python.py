@@ -23,7 +23,11 @@ LAYOUTS = {
     "linters that are configured and installed": (
         ["pytest", "ruff", "mypy", "pyright"],
         {"pyproject.toml": "[tool.ruff]\n[tool.mypy]", ".flake8": "", "src/a.py": "", "test_a.py": ""},
-        [(PYTEST, "", "test_a.py"), ("ruff check --no-fix .", "", "pyproject.toml"), ("mypy src", "", "pyproject.toml")],
+        [
+            (PYTEST, "", "test_a.py"),
+            ("ruff check --no-fix .", "", "pyproject.toml"),
+            ("mypy src", "", "pyproject.toml"),
+        ],
     ),
     "subfolders": (
         ["pytest"],
@@ -44,7 +48,9 @@ def test_checks_are_found_with_their_reasons(user, monkeypatch, layout):
     assert [(check.command, check.folder, check.why) for check in detect(project.path, list(files), "")] == expected
 
 
-@pytest.mark.parametrize("tests", [["tests/test_a.py"], ["tests/__init__.py", "tests/a_test.py"], ["a/tests/test_a.py"]])
+@pytest.mark.parametrize(
+    "tests", [["tests/test_a.py"], ["tests/__init__.py", "tests/a_test.py"], ["a/tests/test_a.py"]]
+)
 def test_the_unittest_command_finds_the_tests(user, tests):
     offer_wheels(user)
     code = {path: UNITTEST * ("__init__" not in path) for path in tests}

@@ -30,6 +30,7 @@ NOT_CODE = (":!*.md", ":!*.rst", ":!*.txt", ":!*.lock", ":!*-lock.*", ":!*ignore
 BUILD_OUTPUT = ("dist/", "build/", "lib/", "out/", "bin/", "generated/", "gen/")
 NEVER_NEEDED = (*LITTER, "venv/", "env/", "target/", "coverage/", "htmlcov/", "*.log", ".idea/", ".vscode/", ".loops/")
 LARGEST_TRIAL_COPY = 200 * 2**20
+COMPARISON = re.compile(r"(?i)\bassert|^(E)?\s*[-+?] ")
 NOT_THERE = re.compile(r"(?i)no such file|not found|ENOENT|does not exist")
 SWITCH = re.compile(r"(?i)[\d.]{,5}|true|false|yes|no|on|off")
 
@@ -120,7 +121,7 @@ def _denied_path(bench: Bench, causes: Sequence[str]) -> tuple[str, str] | None:
 
 
 def _service_down(bench: Bench, causes: Sequence[str], suspects: Sequence[Suspect]) -> tuple[str, str] | None:
-    line = next((line for line in causes if REFUSED.search(line) and not re.search(r"(?i)\bassert", line)), None)
+    line = next((line for line in causes if REFUSED.search(line) and not COMPARISON.search(line)), None)
     if not line:
         return None
     remedy = "Start it, or give `services: {up, down}` in .loops/defaults.yaml."
@@ -224,13 +225,14 @@ def _tells(red: Result, after: Result, tried: Sequence[Suspect]) -> bool:
     # A file that did not load is reported as a test of its own.
     if after.is_green or {*passed, *(test.partition("::")[0] for test in passed)}.intersection(red.failed_tests):
         return True
-    if not set(after.failed_tests) <= set(red.failed_tests) and all("::" in test for test in red.failed_tests):
+    has_run = red.failed_tests and all("::" in test for test in red.failed_tests)
+    if has_run and not set(after.failed_tests) <= set(red.failed_tests):  # the trial itself broke something
         return False
     if _complaints(red, tried) - _complaints(after, tried):
         return True
     # On both sides of a comparison, or in a value that is only shown, a stand-in is not why it fails.
-    headlines = [line for line in _causes(after) if re.match(r"(E +)?(assert |[\w.]*(Error|Exception)\b)", line)]
-    return any(line.count(STAND_IN) == 1 for line in headlines)
+    rejects = rf"(E +)?(assert |[\w.]*(Error|Exception)\b)|.* = '{STAND_IN}'\.\w+$"
+    return any(line.count(STAND_IN) == 1 and re.match(rejects, line) for line in _causes(after))
 
 
 def _complaints(result: Result, suspects: Sequence[Suspect]) -> set[str]:

@@ -20,27 +20,27 @@ def test_dependencies():
         print(seen, file=log)
     assert "dep4" not in seen
 """
-TOOLS = ["pip", "requirements", "setup.py", "outside", "uv", "poetry"]
+TOOLS = ["pip", "requirements", "setup.py", "pip outside", "uv", "uv outside", "poetry", "poetry outside"]
 
 
 class Managed:
     """A project whose dependencies one tool manages."""
 
     def __init__(self, user, tool, index, *dependencies):
+        tool, _, is_outside = tool.partition(" ")
+        at = "../outer" if is_outside else ".venv"
         self.tool, self.index, self.log = tool, index, user.spy / "seen"
         witness = {"tests/test_dependencies.py": WITNESS.format(log=str(self.log))}
         self.project = project = user.project(SOURCE | witness | self.manifests(*dependencies))
+        self.venv = make_venv(project, "pytest", *["pip"] * (tool not in ("uv", "poetry")), at=at).resolve()
+        if is_outside:
+            user.env["VIRTUAL_ENV"] = str(self.venv)
         if tool in ("uv", "poetry"):
-            self.venv = make_venv(project, *["pytest"] * (tool == "poetry"))
-            project.sh(*(["uv", "sync"] if tool == "uv" else ["poetry", "install"]))
+            project.sh(*(["uv", "sync", "--active"] if tool == "uv" else ["poetry", "install"]))
             project.commit()
         else:
-            at = "../outer" if tool == "outside" else ".venv"
             lists = ["-rrequirements.txt"] * (tool == "requirements")
-            self.venv = make_venv(project, "pip", "pytest", at=at).resolve()
-            project.sh(self.venv / "bin/pip", "install", "--no-compile", "-e.", *lists)
-        if tool == "outside":
-            user.env["VIRTUAL_ENV"] = str(self.venv)
+            project.sh(self.venv / "bin/pip", "install", "-e.", *lists)
 
     def manifests(self, *dependencies):
         if self.tool == "requirements":

@@ -28,6 +28,8 @@ class Venv(Python):
             self.write_script(script.name, content)
         links = [path for path in self.packages.iterdir() if path.is_symlink()]
         pointers = [path for name in (*POINTERS, "*/direct_url.json") for path in self.packages.glob(name)]
+        # Poetry records absolute paths, by which a reinstall would delete the user's own files.
+        pointers += [path.with_name("RECORD") for path in pointers if path.name == "direct_url.json"]
         relocate.rewrite([*(self.venv / "bin").glob("[Aa]ctivate*"), *links, *pointers], moves)
         files.write(self.packages / "loopwright.pth", PROBE_PATH.encode())
 
