@@ -21,7 +21,9 @@ def findings(
         return []
     failing = [test for result in baseline.results for test in result.failed_tests]
     tests = _tests(repo, base, {test.partition("::")[0] for test in failing}, held)
-    return [*patterns.find(sources), *answers.find(sources, tests, failing)]
+    # A test file is here only because its lint was mended, and a test may well know its runner.
+    found = [each for each in patterns.find(sources) if "suppression" in each.rule or not exam.is_test(each.path)]
+    return [*found, *answers.find([s for s in sources if not exam.is_test(s.path)], tests, failing)]
 
 
 def _tests(repo: Repo, base: str, failing: set[str], held: Sequence[str]) -> dict[str, bytes]:

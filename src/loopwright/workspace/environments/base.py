@@ -57,6 +57,10 @@ class Environment(ABC):
     def finish(self) -> None:  # noqa: B027
         """Make the worktree's source win, and raise if a dependency is not the version asked for."""
 
+    def fingerprint(self) -> str:
+        """Equal for two that hold the same packages, given the same manifests."""
+        return ""
+
     def state(self) -> object:
         """Changes with any of its files."""
         return None

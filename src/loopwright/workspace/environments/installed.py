@@ -104,6 +104,9 @@ class Installed(Environment):
         if wrong := self.unmet().wrong:
             raise InstallError(f"The installed packages are not those that the manifests ask for: {some(wrong)}.")
 
+    def fingerprint(self) -> str:
+        return self._stamp
+
     def state(self) -> object:
         return scan(self.roots)
 
