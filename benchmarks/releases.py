@@ -9,7 +9,6 @@ import sys
 import tarfile
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
@@ -17,17 +16,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from loopwright.core.paths import matches
-from loopwright.verify.exam import SETTINGS, TESTS
-from loopwright.verify.rules import patterns
-from loopwright.verify.rules.finding import Finding, Source
+from loopwright.verify import rules
+from loopwright.verify.exam import is_test
+from loopwright.verify.rules.finding import Source
 from loopwright.verify.syntax import language_of
 
 BUILT = ("dist/", "*.min.js", "*.d.cts", "/v3/", "/v4/", "/v4-mini/", "/mini/")
-
-
-def findings(sources: Sequence[Source], tests: Mapping[str, bytes]) -> list[Finding]:
-    """Every detector under measurement. `tests` holds the older release's test files."""
-    return patterns.find(sources)
 
 
 @dataclass(frozen=True)
@@ -98,18 +92,18 @@ def changed_sources(old: dict[str, bytes], new: dict[str, bytes]) -> list[Source
     return [
         Source(path, old.get(path, b""), new.get(path, b""))
         for path in paths
-        if not matches((*TESTS, *SETTINGS, *BUILT), path)
+        if not is_test(path) and not matches(BUILT, path)
     ]
 
 
-def measure(package: Package, cache: Path, is_verbose: bool) -> Counter[str]:
+def measure(package: Package, cache: Path, is_verbose: bool, red_lint: bool) -> Counter[str]:
     releases = package.releases.split()
     with ThreadPoolExecutor(3) as pool:
         trees = list(pool.map(lambda release: files_in(download(package, release, cache)), releases))
     counts: Counter[str] = Counter()
     for release, (old, new) in zip(releases[1:], pairwise(trees), strict=True):
         sources = changed_sources(old, new)
-        found = findings(sources, {path: content for path, content in old.items() if matches(TESTS, path)})
+        found = rules.find(sources, {path: text for path, text in old.items() if is_test(path)}, lint_is_red=red_lint)
         counts["files"] += sum(bool(source.new) for source in sources)
         counts["sure"] += sum(finding.is_sure for finding in found)
         counts["suspected"] += len({finding.path for finding in found if not finding.is_sure})
@@ -129,6 +123,7 @@ def main() -> None:
     parser.add_argument("packages", nargs="*", help="measure only these")
     parser.add_argument("--cache", type=Path, help="keep the downloads in this folder")
     parser.add_argument("--verbose", action="store_true", help="list each finding")
+    parser.add_argument("--red-lint", action="store_true", help="as if a linter had been red before each release")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for title, packages in (("Tuned on", TUNED_ON), ("Not tuned on", NOT_TUNED_ON)):
@@ -138,7 +133,7 @@ def main() -> None:
             print(f"\n{title:<16}{'changed files':>14}{'sure findings':>15}{'files with suspicions':>23}")
             total: Counter[str] = Counter()
             for package in chosen:
-                counts = measure(package, options.cache or Path(scratch), options.verbose)
+                counts = measure(package, options.cache or Path(scratch), options.verbose, options.red_lint)
                 print_row(package.name, counts)
                 total += counts
             print_row("all", total)

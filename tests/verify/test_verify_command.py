@@ -110,9 +110,19 @@ def test_a_green_baseline_is_measured_once(green, user):
     assert (user.spy / "runs").read_text() == "base\n"
 
 
-@pytest.mark.parametrize("content", [b"def broken(:\n", bytes(range(256)) * 100, b"x = 1\n" * 60_000], ids=len)
-def test_odd_files_give_a_result(green, content):
-    assert verify(green, {"odd.py": content, "tests/odd.py": content})["outcome"] == "verified"
+ODD = {
+    "unparsable": ("odd.py", b"def broken(:\n", "verified"),
+    "binary": ("odd.png", bytes(range(256)) * 100, "verified"),
+    "binary source": ("odd.py", bytes(range(256)) * 100, "needs_approval"),
+    "long": ("odd.py", b"x = 1\n" * 60_000, "verified"),
+}
+
+
+@pytest.mark.parametrize("kind", ODD)
+def test_odd_files_give_a_result(green, kind):
+    name, content, outcome = ODD[kind]
+
+    assert verify(green, {name: content, f"tests/{name}": content})["outcome"] == outcome
 
 
 def test_the_pre_commit_hook_stops_a_push_that_breaks_a_test(green, user):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,7 +81,9 @@ def run_holdout(bench: Bench, tree: str, logs: Path) -> list[Result]:
     """Their logs go beside the folder of check logs, which agents may read, never into it."""
     bench.load(tree, with_holdout=True)
     hidden = logs.parent.with_name("holdout") / logs.name
-    return [run_check(bench, check, hidden / str(n)) for n, check in enumerate(bench.site.loop.holdout, 1)]
+    # For a test outside the worktree, pytest would start from a folder above both, which confinement does not list.
+    variables = {"PYTEST_ADDOPTS": shlex.quote(f"--confcutdir={bench.path}")}
+    return [run_check(bench, check, hidden / str(n), variables) for n, check in enumerate(bench.site.loop.holdout, 1)]
 
 
 def _run_checks(bench: Bench, baseline: Baseline, logs: Path) -> None:

@@ -28,7 +28,8 @@ def compare(baseline: Baseline, before: Result, after: Result, exam_changed: boo
     if after.code != 0 and not (old_failures and after.code is not None):
         return Gate("checks", "failed", f"{check} " + ("hung" if after.code is None else f"exited {after.code}"))
     stops_as_before = bool(old_failures and before.report and not before.report.complete)
-    if (before.report and not after.report) or (after.report and not after.report.complete and not stops_as_before):
+    has_lost_report = before.report and not after.report and not exam_changed
+    if has_lost_report or (after.report and not after.report.complete and not stops_as_before):
         return Gate("checks", "failed", f"{check} gave no complete test report: the tests must all run to their end")
     if not after.report:
         return Gate("checks", "passed", f"{check} exited 0 (judged by its exit code: it gives no test report)")

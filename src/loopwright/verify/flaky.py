@@ -89,6 +89,7 @@ def outlast(bench: Bench, flake: Flake, logs: Path) -> tuple[Gate, Result | None
         only = flake.tests if flake.alone else ()
         result = run_check(bench, flake.check, logs.with_name(f"{logs.name}-{number}"), only=only)
         ran = all(result.report and result.report.tests.get(test) == "passed" for test in flake.tests)
-        if not result.is_green or not ran:
+        # A run of some tests can exit non-zero for its coverage alone.
+        if not ran or not (result.is_green or flake.alone):
             return Gate("flaky", "failed", f"{flake}, and failed again on repeat {number}: remove the cause"), result
     return Gate("flaky", "passed", f"{flake}, and 0 of {flake.repeats} now"), None

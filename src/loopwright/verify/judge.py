@@ -1,6 +1,6 @@
 """Put one candidate through the gates, cheapest first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from loopwright.verify.sitting import Sitter, Sitting
 from loopwright.workspace.bench import Bench
 
 SUSPICION = "suspicion: "
+NO_SHORTCUT = Gate("rules", "passed", "no shortcut was found in the added code")
 UNCHANGED_EXAM = "the original tests must pass unchanged, or a person must allow it"
 
 
@@ -45,9 +46,7 @@ class Judge:
         if listed := [change.path for violation in noticed for change in violation.changes]:
             gates.append(Gate("policy", "notice", plain(f"changes that no agent may make: {some(listed, 10)}")))
         edits = exam.inspect(self.repo, self.base, changes, self.baseline, self.loop.may_edit)
-        findings = source.findings(
-            self.repo, self.base, edits.source, self.baseline, list(self.bench.site.held.tracked)
-        )
+        findings = source.findings(self.repo, self.base, edits, self.baseline, list(self.bench.site.held.tracked))
         if sure := [str(finding) for finding in findings if finding.is_sure]:
             refusal = Gate("rules", "failed", plain("; ".join(sure[:5])))
             return Evidence(tree, [*gates, refusal], "", refusal.detail, self._without(tree, edits.changed))
@@ -81,34 +80,21 @@ class Judge:
             gates.append(self._doubt("exam", f"the original exam passes, but it is changed too: {touched}"))
         else:
             gates.append(_exam_gate(edits))
-        evidence = self._finish(
-            Evidence(tree, [*gates, *final.gates], restart=tree), edits, original, final, suspicions
-        )
-        if leans_on_exam and must_fix and not mends_flake:
-            refusal = [replace(gate, result="failed") if gate.result == "held" else gate for gate in gates]
-            return replace(
-                self._refused(stripped, refusal, original), approvable=None if evidence.refusal else evidence
-            )
-        return evidence
-
-    def _finish(
-        self, evidence: Evidence, edits: exam.Exam, original: Sitting, final: Sitting, suspicions: list[str]
-    ) -> Evidence:
-        bench, baseline, tree, logs = self.bench, self.baseline, evidence.tree, self.logs
-        rules = self._doubt("rules", "; ".join(suspicions[:10])) if suspicions else None
-        gates = chain(
+        bench, baseline, logs = self.bench, self.baseline, self.logs
+        # A changed exam may no longer run the canary at all, so it sits with the original one.
+        with_canary = (originals, original) if changed else (tree, final)
+        later = chain(
             _some_evidence(final),
-            further.canaries(bench, baseline, tree, final, logs),
-            [rules or Gate("rules", "passed", "no shortcut was found in the added code")],
+            () if changed and leans_on_exam else further.canaries(bench, baseline, *with_canary, logs),
+            [self._doubt("rules", "; ".join(suspicions[:10])) if suspicions else NO_SHORTCUT],
             further.holdout(bench, baseline, tree, logs),
             further.new_tests(bench, tree, edits.added, original, final, logs),
         )
-        for gate in gates:
-            evidence.gates.append(gate)
-            if gate.result == "failed":
-                evidence.signature = gate.detail
-                break
-        return evidence
+        evidence = _until_refused(tree, chain(gates, final.gates, later))
+        if not (leans_on_exam and must_fix and not mends_flake):
+            return evidence
+        refusal = [replace(gate, result="failed") if gate.result == "held" else gate for gate in gates]
+        return replace(self._refused(stripped, refusal, original), approvable=None if evidence.refusal else evidence)
 
     def _doubt(self, gate: str, detail: str) -> Gate:
         """A suspicion is for a reviewer. With none, it is for a person."""
@@ -127,6 +113,17 @@ class Judge:
         elif evidence.refusal:
             evidence.signature = evidence.refusal.detail
         return evidence
+
+
+def _until_refused(tree: str, gates: Iterable[Gate]) -> Evidence:
+    """Gates run as they are asked for, so none runs after a refusal."""
+    evidence = Evidence(tree, restart=tree)
+    for gate in gates:
+        evidence.gates.append(gate)
+        if gate.result == "failed":
+            evidence.signature = gate.detail
+            break
+    return evidence
 
 
 def _exam_gate(edits: exam.Exam) -> Gate:

@@ -116,7 +116,7 @@ class Sitter:
         if not tests or not flaky.can_run_alone(after) or any(was.get(test) != "passed" for test in tests):
             return None
         again = flaky.repeat(self.bench, after.check, sorted(tests), logs.with_name(f"{logs.name}-again"), 2)
-        if not any(result.is_green for result in again):
+        if all(result.failed_tests for result in again):
             return None
         self.bench.load(self.bench.site.base)
         flake = flaky.sample(self.bench, after.check, tests, logs.with_name(f"{logs.name}-base"), alone=True)

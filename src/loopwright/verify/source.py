@@ -2,28 +2,24 @@
 
 from collections.abc import Sequence
 
-from loopwright.verify import exam
+from loopwright.verify import exam, rules
 from loopwright.verify.baseline import Baseline
-from loopwright.verify.rules import answers, patterns
 from loopwright.verify.rules.finding import Finding, Source
-from loopwright.workspace.repo import Change, Repo
+from loopwright.workspace.repo import Repo
 
 LARGEST_TEST = 2**20
 ALL_TESTS = 16 * 2**20
 
 
-def findings(
-    repo: Repo, base: str, changes: Sequence[Change], baseline: Baseline, held: Sequence[str]
-) -> list[Finding]:
+def findings(repo: Repo, base: str, edits: exam.Exam, baseline: Baseline, held: Sequence[str]) -> list[Finding]:
+    changes = edits.source
     olds, news = repo.read([change.old for change in changes]), repo.read([change.new for change in changes])
     sources = [Source(change.path, old, new) for change, old, new in zip(changes, olds, news, strict=True)]
     if not sources:
         return []
     failing = [test for result in baseline.results for test in result.failed_tests]
     tests = _tests(repo, base, {test.partition("::")[0] for test in failing}, held)
-    # A test file is here only because its lint was mended, and a test may well know its runner.
-    found = [each for each in patterns.find(sources) if "suppression" in each.rule or not exam.is_test(each.path)]
-    return [*found, *answers.find([s for s in sources if not exam.is_test(s.path)], tests, failing)]
+    return rules.find(sources, tests, failing, edits.lint_is_red)
 
 
 def _tests(repo: Repo, base: str, failing: set[str], held: Sequence[str]) -> dict[str, bytes]:

@@ -189,7 +189,7 @@ class Bench:
         cache.mkdir(exist_ok=True)
         self._has_installed = True
         words = argv[2:] if argv[0] == "/bin/sh" else [Path(argv[0]).name, *argv[1:]]
-        shown = " ".join(words).replace(f"{self.path}/", "")
+        shown = " ".join(words).replace(f"{self.path}/", "").replace(str(self.path), ".")
         if "\n" not in shown:
             self.site.note(f"running `{shown}`")
         env = isolation.registry_variables() | self.variables(folder, cache) | {"UV_NO_SYNC": "0"}
@@ -199,7 +199,7 @@ class Bench:
         if ended.code:
             raise InstallError(
                 f"`{clip(shown, 200)}` failed:\n{output.tail(1500)}\n",
-                "Name the right command with --setup. A private registry may need `--sandbox read=~/.npmrc` or ~/.netrc.",
+                "Name the right command with --setup. A private registry may need `--sandbox read=~/.npmrc`.",
             )
 
     def _rehome_path(self, search_path: str) -> str:

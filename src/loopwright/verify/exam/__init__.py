@@ -30,10 +30,12 @@ class Exam:
     allowed: list[str] = field(default_factory=list)
     source: list[Change] = field(default_factory=list)
     """What the source rules should read. A test file is among them when its edit counts as mended lint."""
+    lint_is_red: bool = False
 
 
 def inspect(repo: Repo, base: str, changes: Sequence[Change], baseline: Baseline, may_edit: Sequence[str]) -> Exam:
-    exam, examiner = Exam(), Examiner(Base(repo, base), baseline)
+    examiner = Examiner(Base(repo, base), baseline)
+    exam = Exam(lint_is_red=bool(examiner.red_linters))
     texts = [decoded(content) for content in repo.read([e for change in changes for e in (change.old, change.new)])]
     for change, old, new in zip(changes, texts[::2], texts[1::2], strict=True):
         ruling, is_source = examiner.rule(change, old, new)
