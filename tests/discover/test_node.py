@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from loopwright.core.errors import UsageError
 from loopwright.discover.checks import detect
 
 TEST = {"scripts": {"test": "node --test"}}
@@ -41,6 +42,12 @@ def test_the_projects_own_package_manager_runs_the_script(tmp_path, files, tool)
 )
 def test_only_scripts_that_judge_the_code_are_checks(tmp_path, scripts, commands):
     assert found(tmp_path, {"package.json": {"scripts": scripts}}) == [(command, "") for command in commands]
+
+
+@pytest.mark.parametrize("script", ["jest --watch", "xo --fix && ava"])
+def test_a_linter_never_stands_in_for_tests_that_cannot_serve(tmp_path, script):
+    with pytest.raises(UsageError, match="--check"):
+        found(tmp_path, {"package.json": {"scripts": {"test": script, "lint": "eslint ."}}})
 
 
 def test_tsc_stands_in_for_a_missing_script(tmp_path):
