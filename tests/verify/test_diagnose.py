@@ -91,6 +91,46 @@ def test_a_denied_write_names_its_folder_and_never_the_whole_home(user, exists):
     assert project.fix(FIX_PYTHON, *flags)["outcome"] == "verified"
 
 
+@pytest.mark.parametrize("path", [".env.test", "migrations/2.sql"])
+def test_an_uncommitted_edit_to_a_denied_path_is_named(user, path):
+    project = project_with(user, f"assert 'RATE=2' in open('{path}').read()")
+    project.commit({".env.test": "RATE=1\n", ".loops/defaults.yaml": "deny: [migrations/]"})
+    project.write({path: "RATE=2\n"})
+
+    _, reason = refused_with_flags(project)
+
+    assert f"a commit of {path}" in reason
+    project.commit()
+    assert project.fix(FIX_PYTHON)["outcome"] == "verified"
+
+
+def test_real_values_in_a_tracked_env_file_are_neither_blamed_nor_shown(user):
+    project = project_with(user, "assert add(1, 1) and open('.env.test').read()")
+    project.commit({".env.test": "API_TOKEN=changeme\n"})
+    project.git("update-index", "--skip-worktree", ".env.test")
+    project.write({".env.test": f"API_TOKEN={SECRET}\n"})
+
+    run = project.fix(f"cat .env.test {project.path}/.env.test > {user.spy}/seen; {FIX_PYTHON}")
+
+    assert run["outcome"] == "verified", run["reason"]
+    assert (user.spy / "seen").read_text() == "API_TOKEN=changeme\n"
+
+
+def test_a_check_that_makes_up_a_name_at_home_is_offered_its_own_home(user):
+    project = project_with(user, "os.mkdir(os.path.expanduser(f'~/.shim-{os.urandom(6).hex()}'))")
+
+    flags, _ = refused_with_flags(project)
+
+    assert project.fix(FIX_PYTHON, *flags)["outcome"] == "verified"
+
+
+def test_tools_that_would_write_at_home_get_a_folder_of_their_own(user):
+    writes = 'touch "${IPYTHONDIR:-$HOME}/history" "${SPAWN_WRAP_SHIM_ROOT:-$HOME}/shim"'
+    run = user.project().fix(FIX_PYTHON, "--check", writes)
+
+    assert run["outcome"] == "nothing_to_do", run["reason"]
+
+
 def test_a_check_with_no_test_report_is_diagnosed_from_its_log(user):
     project = user.project(BUGGY_PYTHON | IGNORED)
     project.write({"data/a": ""})

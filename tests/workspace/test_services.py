@@ -48,6 +48,12 @@ def test_a_failed_up_costs_no_call_and_is_taken_down(user):
     assert_went_down(user)
 
 
+def test_a_down_that_keeps_failing_is_reported(user):
+    run = served(user, services={"up": "true", "down": "echo volume in use; false"}).fix(FIX)
+    assert run["outcome"] == "verified"
+    assert "may be up: volume in use" in run.err
+
+
 @pytest.mark.parametrize("during", ["up", "agent"])
 def test_down_runs_when_the_runner_is_killed(user, during):
     project = served(user, up=hold(user) if during == "up" else "true")

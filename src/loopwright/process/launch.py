@@ -25,6 +25,8 @@ from loopwright.process.guardian import Order
 
 POLL = 0.1
 CANNOT_START = (126, 127)
+# These move what IPython and spawn-wrap would write in the home folder, which is read-only under confinement.
+WRITE_AT_HOME = ("IPYTHONDIR", "SPAWN_WRAP_SHIM_ROOT")
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def run(
         order = Order(
             argv=list(launch.argv),
             cwd=str(cwd),
-            env={**launch.env, "TMPDIR": tmp},
+            env={**(dict.fromkeys(WRITE_AT_HOME, tmp) if rules else {}), **launch.env, "TMPDIR": tmp},
             stdin=str(launch.stdin or os.devnull),
             stdout=str(output.log),
             stderr=str(output.stderr) if launch.split_stderr else None,

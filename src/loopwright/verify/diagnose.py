@@ -17,6 +17,7 @@ from loopwright.verify.checks import Result, run_check
 from loopwright.verify.digest import NOISE, excerpt
 from loopwright.workspace import files, furnish, isolation
 from loopwright.workspace.bench import Bench
+from loopwright.workspace.environments.base import contents
 from loopwright.workspace.snapshot import LITTER
 
 STAND_IN = "lw-stand-in"
@@ -32,6 +33,7 @@ NEVER_NEEDED = (*LITTER, "venv/", "env/", "target/", "coverage/", "htmlcov/", "*
 LARGEST_TRIAL_COPY = 200 * 2**20
 COMPARISON = re.compile(r"(?i)\bassert|^(E)?\s*[-+?] ")
 NOT_THERE = re.compile(r"(?i)no such file|not found|ENOENT|does not exist")
+MADE_UP_NAME = re.compile(r"\d{4}|[0-9a-f]{8}")
 SWITCH = re.compile(r"(?i)[\d.]{,5}|true|false|yes|no|on|off")
 
 
@@ -66,9 +68,10 @@ def require_really_red(bench: Bench, result: Result, logs: Path) -> None:
     causes = _causes(result)
     if any(DENIED.search(line) or re.search("ModuleNotFoundError|Cannot find module", line) for line in causes):
         _require_no_checkout_path(bench)
-    suspects = [*_missing_files(bench, "\n".join(causes)), *_missing_variables(bench, "\n".join(causes))]
+    said = "\n".join(causes)
+    suspects = [*_missing_files(bench, said), *_missing_variables(bench, said), *_left_out_edits(bench)]
     found = (
-        _denied_path(bench, causes)
+        _denied_path(bench, result.check.command, causes)
         or _by_trial(bench, result, suspects, logs)
         or _service_down(bench, causes, suspects)
     )
@@ -96,7 +99,7 @@ def _require_no_checkout_path(bench: Bench) -> None:
         )
 
 
-def _denied_path(bench: Bench, causes: Sequence[str]) -> tuple[str, str] | None:
+def _denied_path(bench: Bench, command: str, causes: Sequence[str]) -> tuple[str, str] | None:
     sandbox = bench.site.loop.sandbox
     rules = isolation.rules(sandbox, bench.repo, [state_home()], [])
     if not rules:
@@ -116,6 +119,9 @@ def _denied_path(bench: Bench, causes: Sequence[str]) -> tuple[str, str] | None:
             if nearest != path and any(home.is_relative_to(nearest) for home in homes):
                 granted = nearest / path.relative_to(nearest).parts[0]
                 first = f"Create {granted}, and add"
+                if MADE_UP_NAME.search(granted.name):  # the next run would want another
+                    moved = shlex.quote(f"export HOME=$TMPDIR; {command}")
+                    return f"confinement denied it {path}", f"Give it a home folder of its own: `--check {moved}`."
             return f"confinement denied it {path}", f"{first} `--sandbox {verb}={shlex.quote(str(granted))}`."
     return None
 
@@ -162,6 +168,19 @@ def _missing_files(bench: Bench, causes: str) -> Iterator[Suspect]:
             yield Suspect(what, flag, words, copy=path)
         elif any(NOT_THERE.search(line) and _names(line, path) for line in causes.splitlines()):
             yield Suspect(what, flag, words, is_certain=True)
+
+
+def _left_out_edits(bench: Bench) -> Iterator[Suspect]:
+    """A snapshot takes in no denied path, so what the user has not committed there is not in the base."""
+    site, leftovers = bench.site, bench.site.leftovers
+    denied = [path for path in leftovers.uncommitted(site.base, site.loop.deny) if not _is_secret_file(path)]
+    for path in (*leftovers.tracked_credentials, *denied):
+        theirs, ours = contents(bench.repo.root / path), contents(bench.path / path)
+        if theirs and theirs != ours and not any(map((bench.repo.root / path).is_relative_to, site.held.places)):
+            content = _stand_in_file(bench, leftovers.variables_in(path)) if _is_secret_file(path) else theirs
+            what = f"it needs your uncommitted {path}, which is a denied path and so in no snapshot"
+            flag = f"a commit of {path}" + " (or, if they are secret, its values with --env)" * _is_secret_file(path)
+            yield Suspect(what, flag, [Path(path).name], stand_ins={path: content})
 
 
 def _is_secret_file(path: str) -> bool:

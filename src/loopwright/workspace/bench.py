@@ -53,7 +53,8 @@ class Site:
         worktree.reset(self.base, self.base)
         furnish.copy_in(worktree, self.copies, lambda _: False)
         env = isolation.granted_variables(self.loop.env, self.slot.number, for_checks=False)
-        with services.running(self.slot, self.loop.services, worktree.path, env, Output(logs), self.must_end):
+        output = Output(logs)
+        with services.running(self.slot, self.loop.services, worktree.path, env, output, self.must_end, self.note):
             yield
 
     def must_end(self) -> None:
@@ -176,7 +177,10 @@ class Bench:
     def _rules(self) -> confine.Rules | None:
         site = self.site
         # Checks cannot read the checkout at all, so they cannot be testing its source by mistake.
-        secrets = [""] if self.purpose == GATE else [*site.leftovers.credentials, *site.copies]
+        leftovers = site.leftovers
+        secrets = (
+            [""] if self.purpose == GATE else [*leftovers.credentials, *leftovers.tracked_credentials, *site.copies]
+        )
         hide = [*(self.repo.root / path for path in secrets), *(() if self._shows_holdout else site.held.places)]
         rules = isolation.rules(site.loop.sandbox, self.repo, [self.path, self.cache, self.private], hide)
         if rules and site.held.tracked and not self._shows_holdout:

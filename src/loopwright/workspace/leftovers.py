@@ -41,6 +41,19 @@ class Leftovers:
         return [path for path in found if paths.is_credential(path)]
 
     @cached_property
+    def tracked_credentials(self) -> list[str]:
+        """The checkout's copy may hold real values where the committed one has placeholders."""
+        found = self.repo.git.names("ls-files", "-z", "--cached", "--ignored", *(f"-x{p}" for p in paths.CREDENTIALS))
+        return [path for path in found if paths.is_credential(path)]
+
+    def uncommitted(self, base: str, patterns: Sequence[str]) -> list[str]:
+        """The files that match and may differ from `base`."""
+        if not patterns:
+            return []
+        found = [*self.repo.git.names("diff-index", "-z", "--name-only", base, "--"), *_untracked(self.repo.git)]
+        return [path for path in found if paths.matches(patterns, path) and not paths.matches(LITTER, path)]
+
+    @cached_property
     def build_products(self) -> list[str]:
         return [os.path.normpath(path) for path in self.ignored if paths.matches(BUILD_PRODUCTS, path)]
 

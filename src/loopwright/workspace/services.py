@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Services
+from loopwright.core.text import one_line
 from loopwright.process import launch
 from loopwright.process.launch import Launch, Output
 
@@ -36,8 +37,15 @@ def names(slot: "Slot") -> dict[str, str]:
 
 @contextmanager
 def running(
-    slot: "Slot", services: Services, cwd: Path, env: dict[str, str], output: Output, must_end: Callable[[], None]
+    slot: "Slot",
+    services: Services,
+    cwd: Path,
+    env: dict[str, str],
+    output: Output,
+    must_end: Callable[[], None],
+    note: Callable[[str], None],
 ) -> Iterator[None]:
+    _report_failed_down(slot, note)
     owed, ready, done = _owed(slot), slot.folder / "services.ready", threading.Event()
     ready.unlink(missing_ok=True)
     # A variable that is merely passed on may be a secret, so it is not written down.
@@ -58,6 +66,7 @@ def running(
             done.set()
             wait([held])
             settle_debt(slot)
+            _report_failed_down(slot, note)
 
 
 def settle_debt(slot: "Slot") -> None:
@@ -66,8 +75,20 @@ def settle_debt(slot: "Slot") -> None:
         owed = json.loads(_owed(slot).read_text() or "{}")
         if owed and os.path.isdir(owed["cwd"]):
             command = Launch(launch.shell(owed["down"]), {**os.environ, **owed["env"], **names(slot)})
-            _run(slot, command, Path(owed["cwd"]), Output(slot.folder / "down"), DOWN_SECONDS, lambda: False)
+            output = Output(slot.folder / "down")
+            _run(slot, command, Path(owed["cwd"]), output, DOWN_SECONDS, lambda: False)
+            if output.exit().code != 0:
+                said = one_line(output.tail(300), 300) or "it printed nothing"
+                project = names(slot)["COMPOSE_PROJECT_NAME"]
+                _failed(slot).write_text(f"`{owed['down']}` failed, so the services of {project} may be up: {said}")
         _owed(slot).unlink()
+
+
+def _report_failed_down(slot: "Slot", note: Callable[[str], None]) -> None:
+    """Through a file, since a debt may be settled where there is no run to tell."""
+    if _failed(slot).exists():
+        note(_failed(slot).read_text())
+        _failed(slot).unlink()
 
 
 def _run(slot: "Slot", command: Launch, cwd: Path, output: Output, seconds: float, stop: Callable[[], bool]) -> None:
@@ -76,3 +97,7 @@ def _run(slot: "Slot", command: Launch, cwd: Path, output: Output, seconds: floa
 
 def _owed(slot: "Slot") -> Path:
     return slot.folder / "services.owed"
+
+
+def _failed(slot: "Slot") -> Path:
+    return slot.folder / "services.failed"
