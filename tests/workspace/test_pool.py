@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from support.project import FIX_PYTHON, finish, wait_for
@@ -63,3 +64,15 @@ def test_a_branch_in_the_way_of_every_delivery_is_found_before_any_call(project)
     run = project.fix(FIX_PYTHON)
 
     assert run.code == 2 and "git branch -m loopwright" in run.err
+
+
+def test_by_default_no_dot_folder_lies_above_a_worktree(project, user):
+    where = user.spy / "where"
+
+    run = project.fix(f"pwd > {where}; {FIX_PYTHON}", env={"LOOPWRIGHT_HOME": None})
+
+    worktree = Path(where.read_text().strip())
+    shutil.rmtree(worktree.parents[3])
+    assert run["outcome"] == "verified"
+    assert not any(part.startswith(".") for part in worktree.parts)
+    assert (user.home / ".local/state/loopwright/journal.db").exists()

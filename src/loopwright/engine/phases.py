@@ -21,7 +21,7 @@ def prepare(session: Session) -> Step:
     run, kind = session.run, session.task.kind
     if kind == "verify" and run.tree == session.repo.tree_of(run.base):
         return Done(Outcome.NOTHING_TO_DO, f"Nothing has changed since {run.base[:8]}. Name another with --base.")
-    isolation.require_support(session.loop.sandbox)
+    isolation.require_support(session.loop.sandbox, session.repo)
     for agent in cast(session.loop):
         agents.program(agent.program).require(agent)
     session.say("phase", "Running the checks on the unchanged code")

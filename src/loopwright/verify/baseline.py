@@ -155,6 +155,6 @@ def _require_started(result: Result, must_fix: bool) -> None:
     # Further up in a long log, such a line is something that a failing test printed.
     if result.code in CANNOT_START or (said and len(tail.splitlines()) < 15):
         raise LoopwrightError(
-            f"The check {check} cannot start: {one_line(said[0] if said else tail, 300)}",
-            "Install what it needs in your checkout, or name another command with --check.",
+            f"The check {check} cannot start: {one_line(said[0] if said else tail, 300).rstrip('.')}.",
+            "It runs from its project's top folder. Install what it needs, or name another command with --check.",
         )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loopwright.core import paths, redact
 from loopwright.core.errors import LoopwrightError
-from loopwright.core.home import state_home
+from loopwright.core.home import work_home
 from loopwright.core.text import one_line, some
 from loopwright.verify.checks import Result, run_check
 from loopwright.verify.digest import NOISE, excerpt
@@ -101,7 +101,7 @@ def _require_no_checkout_path(bench: Bench) -> None:
 
 def _denied_path(bench: Bench, command: str, causes: Sequence[str]) -> tuple[str, str] | None:
     sandbox = bench.site.loop.sandbox
-    rules = isolation.rules(sandbox, bench.repo, [state_home()], [])
+    rules = isolation.rules(sandbox, bench.repo, [work_home()], [])
     if not rules:
         return None
     for line in filter(DENIED.search, causes):

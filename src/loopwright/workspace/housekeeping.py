@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from loopwright.core.home import state_home
+from loopwright.core.home import work_home
 from loopwright.core.locks import try_lock
 from loopwright.workspace import files
 from loopwright.workspace.pool import Slot
@@ -23,7 +23,7 @@ def tidy(slot: Slot) -> None:
     for cache in [*caches, *[slot.repo.state / "install-cache"] * (slot.number == 0)]:
         if cache.resolve() == cache and files.size(cache) > LARGEST_CACHE:
             files.remove(cache)
-    for other in state_home().glob("repos/*/*/tidied"):
+    for other in work_home().glob("repos/*/*/tidied"):
         _drop_if_idle(other.parent)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import loopwright
 from loopwright.core import redact
 from loopwright.core.errors import LoopwrightError
-from loopwright.core.home import state_home
+from loopwright.core.home import state_home, work_home
 from loopwright.core.loop import Sandbox
 from loopwright.process import confine
 from loopwright.workspace.repo import Repo
@@ -80,7 +80,10 @@ def is_hidden(path: Path, repo: Repo) -> bool:
     return any(path.is_relative_to(folder) for folder in (str(repo.root), *confine.credential_stores()))
 
 
-def require_support(sandbox: Sandbox) -> None:
+def require_support(sandbox: Sandbox, repo: Repo) -> None:
+    for path in granted_paths(repo, sandbox.write):
+        if not path.exists():
+            raise LoopwrightError(f"`sandbox` lets agents write to {path}, which does not exist.", "Create it first.")
     if not sandbox.off and not sandbox.wrapper and not confine.is_supported():
         raise LoopwrightError(
             "This system cannot confine agents: that takes Landlock (Linux 5.13 or later) or macOS.",
@@ -93,7 +96,7 @@ def rules(sandbox: Sandbox, repo: Repo, write: Sequence[Path], hide: Sequence[Pa
         return None
     home = Path.home().resolve()
     config = [Path(folder) for folder in [os.environ.get("CLAUDE_CONFIG_DIR")] if folder]
-    hidden = [state_home(), repo.common_dir, *config, *hide]
+    hidden = [state_home(), work_home(), repo.common_dir, *config, *hide]
     shared_tmp = Path("/tmp").resolve()
     tmp_is_free = not any(path.is_relative_to(shared_tmp) for path in (home, repo.root, *hidden))
     # Loopwright may itself be installed in the checkout, and agents run its hooks.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopwright.core.errors import LoopwrightError, UsageError
-from loopwright.core.home import state_home
+from loopwright.core.home import state_home, work_home
 from loopwright.core.locks import try_lock
 from loopwright.process import census
 from loopwright.workspace import services
@@ -126,7 +126,7 @@ def require_state_outside(repo: Repo) -> None:
 
 def require_space(repo: Repo) -> None:
     state_home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    for folder in (state_home(), repo.common_dir):
+    for folder in (state_home(), work_home(), repo.common_dir):
         if (free := shutil.disk_usage(folder).free) < LEAST_FREE_BYTES:
             raise LoopwrightError(
                 f"The disk that holds {folder} is full ({free // 2**20} MB free).",

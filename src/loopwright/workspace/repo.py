@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from loopwright.core.errors import UsageError
-from loopwright.core.home import state_home
+from loopwright.core.home import state_home, work_home
 from loopwright.workspace.git import Git, GitError, nul_joined
 
 SYMLINK, SUBMODULE = "120000", "160000"
@@ -49,10 +49,11 @@ class Repo:
         self.git = Git(self.root)
         self._listings: dict[str, dict[str, Entry]] = {}
 
-    @property
+    @cached_property
     def state(self) -> Path:
-        """This checkout's part of the state folder."""
-        return state_home() / "repos" / hashlib.sha256(os.fsencode(self.root)).hexdigest()[:10]
+        """This checkout's slots, locks and caches."""
+        owner = os.fsencode(f"{state_home()}:{self.root}")
+        return work_home() / "repos" / hashlib.sha256(owner).hexdigest()[:10]
 
     def resolve(self, revision: str) -> str | None:
         return self.git.optional("rev-parse", "--verify", "--quiet", "--end-of-options", revision)

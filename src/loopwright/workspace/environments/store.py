@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from loopwright.core.home import state_home
+from loopwright.core.home import work_home
 from loopwright.core.locks import try_lock
 from loopwright.workspace import files
 from loopwright.workspace.environments.relocate import Moves
@@ -68,4 +68,4 @@ def _about(entry: Path) -> dict[str, Any]:
 
 
 def _folder() -> Path:
-    return state_home() / "environments"
+    return work_home() / "environments"
