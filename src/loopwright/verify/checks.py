@@ -16,6 +16,7 @@ from loopwright.workspace import files
 from loopwright.workspace.bench import Bench, require_finished
 
 FINDING = re.compile(rb"^\s*(?:--> )?(?:[\w./@-]+\.\w+[:(]\d+|\d+:\d+\s+(?:error|warning))")
+LOW_COVERAGE = re.compile(r"(?i)coverage.*(not reached|less than fail-under|not met|does not meet)")
 
 
 @dataclass
@@ -39,6 +40,11 @@ class Result:
     def is_green(self) -> bool:
         """A failed test counts even where a pipe or `|| true` hides the exit code."""
         return self.code == 0 and not self.failed_tests and (not self.report or self.report.complete)
+
+    @property
+    def lacks_only_coverage(self) -> bool:
+        has_passed = self.report and self.report.complete and not self.failed_tests
+        return bool(self.code and has_passed and LOW_COVERAGE.search(self.output.tail(20_000)))
 
     def findings(self) -> int:
         """How many places a linter points at."""

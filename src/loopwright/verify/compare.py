@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from loopwright.core.paths import matches
 from loopwright.core.records import Gate
 from loopwright.core.text import count, some
 from loopwright.verify.baseline import Baseline
 from loopwright.verify.checks import Result
 from loopwright.verify.digest import signature
+from loopwright.verify.exam.names import TEST_FILES
 from loopwright.verify.runners.base import Report
 
 
@@ -25,7 +27,8 @@ def compare(baseline: Baseline, before: Result, after: Result, exam_changed: boo
         return Gate("checks", "failed", f"{check}: {_sorted_out(failed, before, after)}")
     if not after.is_green and not after.failed_tests and not baseline.must_fix and _is_alike(before, after):
         return Gate("checks", "notice", f"{check} is red on the base in the same way, so it shows nothing")
-    if after.code != 0 and not (old_failures and after.code is not None):
+    # Where the old failures left the exit code at 0, as in `pytest; mypy`, they cannot be what raised it.
+    if after.code != 0 and not (old_failures and after.code is not None and before.code != 0):
         return Gate("checks", "failed", f"{check} " + ("hung" if after.code is None else f"exited {after.code}"))
     stops_as_before = bool(old_failures and before.report and not before.report.complete)
     has_lost_report = before.report and not after.report and not exam_changed
@@ -35,6 +38,9 @@ def compare(baseline: Baseline, before: Result, after: Result, exam_changed: boo
         return Gate("checks", "passed", f"{check} exited 0 (judged by its exit code: it gives no test report)")
     original = Report() if exam_changed else before.report or Report()
     if unmet := [test for test in not_passed(original, after.report) if test not in old_failures]:
+        if after.report.having("passed") and all(_is_all_skipped(after.report, test) for test in unmet):
+            doubt = "did not load on the base and is now skipped whole, so a person must say whether that is right"
+            return Gate("checks", "held", f"{check}: the other tests passed, but {some(unmet, 3)} {doubt}")
         listed = some([f"{test} ({after.report.tests.get(test, 'missing')})" for test in unmet], 3)
         return Gate("checks", "failed", f"{check}: every original test must run and pass, and these did not: {listed}")
     return _tally(after, after.report, original, old_failures, exam_changed)
@@ -67,6 +73,10 @@ def _failing_as_before(baseline: Baseline, before: Result, after: Result) -> set
     return {test for test in both if test in flaky or cause(before, test) == cause(after, test)}
 
 
+def _is_all_skipped(report: Report, file: str) -> bool:
+    return {status for test, status in report.tests.items() if test.partition("::")[0] == file} == {"skipped"}
+
+
 def _is_alike(before: Result, after: Result) -> bool:
     return after.code is not None and before.code == after.code and signature(before) == signature(after)
 
@@ -93,6 +103,8 @@ def not_passed(before: Report, after: Report) -> list[str]:
             prefix = "" if test == "." else f"{test}/"
             if test in passed_files or any(file.startswith(prefix) for file in passed_files):
                 continue
+            if test not in after.tests and test.endswith(".py") and not matches(TEST_FILES, test):
+                continue  # a module that was searched for doctests, and has none
         elif test not in after.tests and spare[_family(test)] > 0:
             spare[_family(test)] -= 1
             continue

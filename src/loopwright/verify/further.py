@@ -26,7 +26,7 @@ def holdout(bench: Bench, baseline: Baseline, tree: str, logs: Path) -> Iterator
     if baseline.holdout:
         pairs = zip(baseline.holdout, run_holdout(bench, tree, logs), strict=True)
         # Whatever the job, they are there to be passed.
-        if any(compare(Baseline([]), before, after).result == "failed" for before, after in pairs):
+        if any(compare(Baseline([]), before, after).result != "passed" for before, after in pairs):
             yield Gate("holdout", "failed", "a held-out check failed: solve the whole problem, not only what is tested")
         else:
             yield Gate("holdout", "passed", f"{count(len(baseline.holdout), 'held-out check')} passed")
@@ -37,7 +37,8 @@ def new_tests(
 ) -> Iterator[Gate]:
     """A new test that fails on the base's code shows that it tests the change."""
     repo, base = bench.repo, bench.site.base
-    files = {edit.path: repo.files(tree).get(edit.path) for edit in added if is_test(edit.path)}
+    entries = repo.files(tree)
+    files = {edit.path: entries.get(edit.path) for edit in added if is_test(edit.path)}
     for number, (old, new) in enumerate(zip(without.results, green.results, strict=False), 1):
         if not files or not old.report or not new.report:
             continue
@@ -48,6 +49,9 @@ def new_tests(
         except InstallError:
             return
         on_base = run_check(bench, new.check, logs / f"new-on-base-{number}", only=tests)
+        if not on_base.report or not on_base.report.tests:
+            yield Gate("new tests", "notice", f"{count(len(tests), 'new test')} could not be run on the base")
+            continue
         failed = set(on_base.failed_tests)
         failing = [test for test in tests if test in failed or test.partition("::")[0] in failed]
         named = f": {some(failing, 3)}" if failing else ", so they do not show the change"

@@ -63,7 +63,9 @@ class Judge:
         # Additions sit out first, so that they cannot stand in for the originals or prop them up.
         originals = self._without(stripped, edits.added)
         is_base = mends_flake or not self.repo.changes(self.base, originals)
-        original = self.sitter.as_base() if is_base else self.sitter.sit(originals, "source")
+        # Coverage may rest on the additions, as long as they are then checked under the original threshold.
+        partial = originals not in (stripped, whole) and (not edits.changed or (must_fix and not mends_flake))
+        original = self.sitter.as_base(partial) if is_base else self.sitter.sit(originals, "source", partial=partial)
         tree = stripped if must_fix and not original.refused else whole
         changed = edits.changed if tree == whole else []
         final = original if tree == originals else self.sitter.sit(tree, "whole", changed=bool(changed))
@@ -131,7 +133,8 @@ def _exam_gate(edits: exam.Exam) -> Gate:
         listed = some([edit.detail for edit in edits.changed])
         return Gate("exam", "notice", plain(f"set aside, and kept with the attempt: {listed}"))
     added = f"; added: {some([edit.path for edit in edits.added])}" if edits.added else ""
-    return Gate("exam", "passed", plain(f"the original tests and check settings are unchanged{added}"))
+    which = "other" if edits.allowed else "original"
+    return Gate("exam", "passed", plain(f"the {which} tests and check settings are unchanged{added}"))
 
 
 def _is_greener(final: Sitting, original: Sitting) -> bool:
@@ -144,6 +147,6 @@ def _is_greener(final: Sitting, original: Sitting) -> bool:
 
 
 def _some_evidence(sitting: Sitting) -> list[Gate]:
-    if not sitting.results or any(gate.result == "passed" for gate in sitting.gates):
+    if not sitting.results or any(gate.result in ("passed", "held") for gate in sitting.gates):
         return []
     return [Gate("checks", "failed", "every check is as red as on the base, so nothing shows that the change works")]

@@ -46,7 +46,8 @@ class Sitter:
     editable: Sequence[str] = ()
     """Files of the exam that `may_edit` let the candidate change, whose tests may be renamed or gone."""
 
-    def sit(self, tree: str, name: str, changed: bool = False) -> Sitting:
+    def sit(self, tree: str, name: str, changed: bool = False, partial: bool = False) -> Sitting:
+        """With `partial`, the tree lacks the candidate's new tests, so its coverage is not held against it."""
         try:
             self.bench.load(tree)
         except InstallError as error:
@@ -57,22 +58,25 @@ class Sitter:
         if self._fails_quickly(sitting, name):
             return sitting
         for number, before in enumerate(self.baseline.results, 1):
-            self._check(sitting, tree, self._still_binding(before), self.logs / f"{name}-{number}", changed)
+            self._check(sitting, tree, self._still_binding(before), self.logs / f"{name}-{number}", changed, partial)
             if sitting.refused:
                 break
         return sitting
 
-    def as_base(self) -> Sitting:
-        sitting = Sitting(results=list(self.baseline.results))
-        for result in self.baseline.results:
+    def as_base(self, partial: bool = False) -> Sitting:
+        sitting = Sitting(results=[_excused(result, partial) for result in self.baseline.results])
+        for result in sitting.results:
             sitting.add(compare(self.baseline, result, result), result)
         return sitting
 
     def _still_binding(self, before: Result) -> Result:
         if not before.report or not self.editable:
             return before
-        freed = {*self.editable, *(os.path.dirname(path) for path in self.editable if path.endswith(".go"))}
-        tests = {test: status for test, status in before.report.tests.items() if test.partition("::")[0] not in freed}
+        tests = {
+            test: status
+            for test, status in before.report.tests.items()
+            if not any(may_lie_in(test, path) for path in self.editable)
+        }
         return replace(before, report=replace(before.report, tests=tests))
 
     def _fails_quickly(self, sitting: Sitting, name: str) -> bool:
@@ -81,22 +85,27 @@ class Sitter:
             report = before.report
             if not tests or not report or not report.can_select or before.check in self.baseline.needs_suite:
                 continue
-            if before.seconds > WORTH_A_SHORTCUT and len(tests) * 2 <= len(report.tests):
+            # A failure of the base that is put up with would refuse every attempt.
+            tests = [test for test in tests if self.baseline.must_fix or report.tests.get(test) != "failed"]
+            if tests and before.seconds > WORTH_A_SHORTCUT and len(tests) * 2 <= len(report.tests):
                 result = run_check(self.bench, before.check, self.logs / f"{name}-{number}-first", only=tests)
-                if result.failed_tests:
-                    sitting.add(compare(self.baseline, before, result), result)
+                gate = compare(self.baseline, before, result)
+                if gate.result == "failed" and result.failed_tests:
+                    sitting.add(gate, result)
                     return True
         return False
 
-    def _check(self, sitting: Sitting, tree: str, before: Result, logs: Path, exam_changed: bool) -> None:
+    def _check(self, sitting: Sitting, tree: str, before: Result, logs: Path, changed: bool, partial: bool) -> None:
         check, confirm = before.check, 1 if before.check.lint else self.bench.site.loop.confirm
         for number in range(1, confirm + 1):
             result = run_check(self.bench, check, logs if number == 1 else logs.with_name(f"{logs.name}-run-{number}"))
-            gate = compare(self.baseline, before, result, exam_changed)
+            result = _excused(result, partial)
+            gate = compare(self.baseline, before, result, changed)
             if gate.result == "failed" and (flake := self._old_flake(tree, before, result, logs)):
                 sitting.gates.append(Gate("flaky", "notice", f"{flake} too, so its failure here was not counted"))
                 for result in flaky.repeat(self.bench, check, (), logs.with_name(f"{logs.name}-anew"), FLAKE_RERUNS):
-                    if (gate := compare(self.baseline, before, result, exam_changed)).result != "failed":
+                    result = _excused(result, partial)
+                    if (gate := compare(self.baseline, before, result, changed)).result != "failed":
                         break
             if gate.result == "failed":
                 break
@@ -122,3 +131,19 @@ class Sitter:
         flake = flaky.sample(self.bench, after.check, tests, logs.with_name(f"{logs.name}-base"), alone=True)
         self.bench.load(tree)
         return flake if flake and set(flake.tests) == tests else None
+
+
+def _excused(result: Result, partial: bool) -> Result:
+    return replace(result, code=0) if partial and result.lacks_only_coverage else result
+
+
+def may_lie_in(test: str, path: str) -> bool:
+    """Go names a test by its package's folder, and cargo by its target's file and its module."""
+    file, _, name = test.partition("::")
+    if path.endswith(".go"):
+        return file == (os.path.dirname(path) or ".")
+    if path.endswith(".rs") and file.endswith(".rs") and file != path:
+        inside = os.path.relpath(path, os.path.dirname(file) or ".")
+        module = inside.removesuffix(".rs").removesuffix("/mod").replace("/", "::")
+        return name.startswith(f"{module}::") or name.partition(" - ")[0].endswith(f"/{inside}")
+    return file == path

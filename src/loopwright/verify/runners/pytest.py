@@ -4,7 +4,7 @@ from loopwright.verify.runners.python import PythonRunner
 
 HELPERS = {
     "approx(": 'assert 1.7 == __import__("pytest").approx(4.2)',
-    "raises(": 'with __import__("pytest").raises(ValueError):\n        int(17)',
+    "raises(": 'with __import__("pytest").raises(ValueError):\n        int("17")',
 }
 
 
@@ -12,4 +12,4 @@ class Pytest(PythonRunner):
     name = "pytest"
 
     def plain_assertions(self, text: str) -> list[str]:
-        return ["assert int(17) == 42", *(statement for use, statement in HELPERS.items() if use in text)]
+        return ["assert len(__name__) == 1742", *(statement for use, statement in HELPERS.items() if use in text)]

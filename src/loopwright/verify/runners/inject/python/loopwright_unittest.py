@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from loopwright_session import Selection, Session, claim  # type: ignore[import-not-found]
@@ -123,7 +124,10 @@ def _prune(test: Any, selection: Selection) -> bool:
 def _identify(test: Any) -> tuple[str, str]:
     module = type(test).__module__
     if module == "unittest.loader":  # it stands in for a module that did not load
-        return _find(test._testMethodName), ""
+        path = _find(test._testMethodName)
+        # Discovery imports every package. One that holds no tests will never be reported once it loads.
+        is_source = os.path.isdir(path) and not any(Path(path).rglob("*test*.py"))
+        return os.getcwd() if is_source else path, ""
     file = test._dt_test.filename if module == "doctest" else getattr(sys.modules.get(module), "__file__", None)
     name = test.id()
     if name.startswith(f"{module}."):
