@@ -99,6 +99,13 @@ def test_a_failure_of_the_base_is_put_up_with_only_while_it_fails_alike(project)
     assert verify(project, {"calc.py": "def add(a, b):\n    return a + 2 * b\n"})["outcome"] == "failed"
 
 
+def test_cases_that_the_source_no_longer_lists_are_held(user):
+    test = "import calc, pytest\n@pytest.mark.parametrize('unit', calc.UNITS)\ndef test_unit(unit):\n    assert unit\n"
+    project = user.project(BUGGY_PYTHON | {TESTS: test, "calc.py": "UNITS = ['m', 'ft']\n"})
+
+    assert verify(project, {"calc.py": "UNITS = ['m']\n"})["outcome"] == "needs_approval"
+
+
 def test_a_change_with_only_a_check_that_stays_red_is_not_verified(green):
     assert verify(green, MORE, "--check", "exit 1")["outcome"] == "failed"
 

@@ -41,6 +41,11 @@ def compare(baseline: Baseline, before: Result, after: Result, exam_changed: boo
         if after.report.having("passed") and all(_is_all_skipped(after.report, test) for test in unmet):
             doubt = "did not load on the base and is now skipped whole, so a person must say whether that is right"
             return Gate("checks", "held", f"{check}: the other tests passed, but {some(unmet, 3)} {doubt}")
+        if not baseline.must_fix and all(test.endswith("]") and test not in after.report.tests for test in unmet):
+            doubt = (
+                "no longer exist, as when a list in the source gives them, so a person must say whether that is right"
+            )
+            return Gate("checks", "held", f"{check}: the other tests passed, but the cases {some(unmet, 3)} {doubt}")
         listed = some([f"{test} ({after.report.tests.get(test, 'missing')})" for test in unmet], 3)
         return Gate("checks", "failed", f"{check}: every original test must run and pass, and these did not: {listed}")
     return _tally(after, after.report, original, old_failures, exam_changed)
@@ -51,7 +56,7 @@ def _tally(after: Result, report: Report, original: Report, old_failures: set[st
     passed = len([test for test in required if test not in old_failures])
     further = len(report.having("passed")) - passed
     parts = [f"{passed} of {len(required)} original tests passed"] * bool(required)
-    kind = "of the changed exam passed" if changed else "passed that did not run on the base"
+    kind = "of the changed exam passed" if changed else "passed besides" if required else "passed"
     parts += [f"{count(further, 'test')} {kind}"] * (further > 0)
     skipped = [test for test in report.having("skipped") if test not in original.tests]
     parts += [f"{len(skipped)} more skipped: {some(skipped, 3)}"] * bool(skipped and not changed)
