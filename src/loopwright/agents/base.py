@@ -30,6 +30,8 @@ class Request:
     deny: Sequence[str]
     schema: Mapping[str, Any]
     project_notes: str
+    skills: Sequence[Path]
+    mcp: Mapping[str, Mapping[str, Any]]
 
     @property
     def scratch(self) -> Path:

@@ -29,9 +29,10 @@ def inbox(folder: Path) -> list[Run]:
     return Journal().with_outcome(str(Repo(folder).root), [Outcome.NEEDS_APPROVAL, Outcome.BLOCKED])
 
 
-def mark_seen(found: Run) -> None:
-    """Remember which tree the person was shown, since an approval is bound to it."""
-    if found.outcome == Outcome.NEEDS_APPROVAL:
+def mark_seen(found: Run, with_diff: bool) -> None:
+    """A person has read it. An approval is bound to the tree whose diff they were shown."""
+    Journal().mark_read(found)
+    if found.outcome == Outcome.NEEDS_APPROVAL and with_diff:
         Journal().put(found.id, "seen", found.tree)
 
 
@@ -89,3 +90,7 @@ def _as_it_stands(journal: Journal, found: Run) -> Run:
         if found.outcome is None:
             found.outcome, found.reason = Outcome.INTERRUPTED, f"Its process died in the {found.phase} phase."
     return found
+
+
+def checkout_of(folder: Path) -> Path:
+    return Repo(folder).root

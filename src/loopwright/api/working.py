@@ -1,40 +1,36 @@
-"""Start, resume, stop and apply runs."""
+"""Start, resume, decide and stop runs."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 from loopwright.api import reading
-from loopwright.core import settings
-from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
+from loopwright.core import machine, settings
+from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
-from loopwright.deliver.apply import apply as write_into
 from loopwright.engine import calls, decisions, ownership, start
 from loopwright.engine.advance import drive
 from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
-from loopwright.verify import policy
 from loopwright.workspace import pool
 from loopwright.workspace.repo import Repo
 
 STOP_WAIT = 120
 
 
-@dataclass(frozen=True)
-class Applied:
-    written: list[str]
-    left_out: list[str]
-    """Denied paths, which only unverified work can hold."""
-
-
 def fix(folder: Path, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
     """Turn the checks green. `given` holds the keys of `.loops/defaults.yaml`, and overrides that file."""
     return _begin(folder, given, watcher, lambda journal, repo, loop: start.start_fix(journal, repo, folder, loop))
+
+
+def goal(folder: Path, text: str, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
+    """Work until a sentence, or the spec file that it names, is met."""
+    return _begin(folder, given, watcher, lambda j, repo, loop: start.start_goal(j, repo, folder, loop, text))
 
 
 def verify(folder: Path, given: Mapping[str, Any], base: str | None = None, watcher: Watcher | None = None) -> Run:
@@ -46,15 +42,21 @@ def verify(folder: Path, given: Mapping[str, Any], base: str | None = None, watc
 def _begin(
     folder: Path, given: Mapping[str, Any], watcher: Watcher | None, plan: Callable[[Journal, Repo, Loop], start.Start]
 ) -> Run:
-    repo = Repo(folder)
-    pool.require_state_outside(repo)
+    journal, repo = open_for_work(folder)
     loop = settings.load_loop(repo.root, given)
-    pool.require_space(repo)  # before the journal, which could only call it an I/O error
-    journal = Journal()
     planned = plan(journal, repo, loop)
     with ownership.claim(planned.run.id):
         start.store(journal, repo, planned)
         return _work(Session(journal, repo, planned.run, watcher or Watcher()))
+
+
+def open_for_work(folder: Path) -> tuple[Journal, Repo]:
+    machine.refuse_nesting()
+    machine.load_env_file()
+    repo = Repo(folder)
+    pool.require_state_outside(repo)
+    pool.require_space(repo)  # before the journal, which could only call it an I/O error
+    return Journal(), repo
 
 
 def interrupted(folder: Path) -> list[Run]:
@@ -93,16 +95,18 @@ def go_on(
 
 @contextmanager
 def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> Iterator[Session]:
-    journal = Journal()
-    repo = reading.repo_of(journal.run(run_id))
+    journal, repo = open_for_work(reading.repo_of(Journal().run(run_id)).root)
     with ownership.claim(run_id, wait=1) as won:
         if not won:
             raise UsageError(f"Run {run_id} is running.", f"Follow it with `loopwright logs {run_id} -f`.")
-        pool.require_space(repo)
         if given:
             journal.put(run_id, "loop", settings.build_loop(asdict(journal.get(run_id, "loop", Loop)[0]), given))
         journal.request_stop(run_id, False)
-        yield Session(journal, repo, journal.run(run_id), watcher or Watcher())
+        session = Session(journal, repo, journal.run(run_id), watcher or Watcher())
+        if session.run.outcome == Outcome.LIMIT:  # the person may know that the provider's limit has lifted
+            for agent in start.cast(session.loop):
+                journal.providers.lift(calls.provider_of(agent))
+        yield session
 
 
 def running(folder: Path) -> list[Run]:
@@ -123,26 +127,6 @@ def stop(run_ids: list[str]) -> list[Run]:
             calls.recover(session)
             journal.save(session.run)
     return [reading.run(run.id) for run in runs]
-
-
-def apply(run: Run, unverified: bool = False) -> Applied:
-    """Write the run's change into its checkout."""
-    if not run.tree:
-        raise UsageError(f"Run {run.id} has no change to apply.", f"See why with `loopwright show {run.id}`.")
-    if run.outcome != Outcome.VERIFIED and not unverified:
-        raise UsageError(
-            f"Run {run.id} is {run.outcome or 'running'}, not verified.",
-            f"Read `loopwright diff {run.id}`; to take it all the same, add --unverified.",
-        )
-    repo, deny = reading.repo_of(run), Journal().get(run.id, "loop", Loop)[0].deny
-    pool.require_space(repo)
-    denied = {change.path: change.old for change in repo.changes(run.base, run.tree) if policy.is_denied(change, deny)}
-    try:
-        return Applied(write_into(repo, run.base, repo.edited(run.tree, denied)), list(denied))
-    except ConflictError as conflict:
-        by_hand = f"Commit your edits and `git merge {run.branch}`" if run.branch else "Undo those edits"
-        remedy = conflict.remedy or f"{by_hand}, or start again with `loopwright fix`."
-        raise ConflictError(conflict.message, remedy) from None
 
 
 def _work(session: Session) -> Run:

@@ -11,8 +11,8 @@ import click
 from loopwright.core.errors import LoopwrightError, UsageError
 
 COMMANDS = (
-    "demo", "fix", "verify", "status", "show", "diff", "logs", "apply",
-    "inbox", "approve", "reject", "answer", "retry", "resume", "stop",
+    "demo", "fix", "goal", "verify", "init", "run", "watch", "schedule", "enable", "disable", "status", "show",
+    "diff", "logs", "apply", "inbox", "approve", "reject", "answer", "retry", "resume", "stop",
 )  # fmt: skip
 
 

@@ -1,29 +1,45 @@
+import sys
+from pathlib import Path
+
 import click
 
 from loopwright.cli import options
 
 
 @click.command()
-@options.run_id
-@click.option("--unverified", is_flag=True, help="Take the work of a run that was not verified.")
+@click.argument("run_ids", metavar="[RUN]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every verified run that is not applied or merged.")
+@click.option("--unverified", is_flag=True, help="Take the work of one run that was not verified.")
 @options.as_json
-def apply(run_id: str, unverified: bool, as_json: bool) -> None:
-    """Write a run's change into the checkout, uncommitted.
+def apply(run_ids: tuple[str, ...], everything: bool, unverified: bool, as_json: bool) -> None:
+    """Write changes into the checkout, uncommitted. Several are verified together first.
 
-    Example: loopwright apply k3f9
+    Example: loopwright apply --all
     """
-    from loopwright.api import reading, working
-    from loopwright.cli import views
+    from loopwright.api import applying, reading
+    from loopwright.cli import progress, views
     from loopwright.core.text import plain, some
 
-    run = reading.run(run_id)
-    done = working.apply(run, unverified)
+    if bool(run_ids) == everything:
+        raise click.UsageError("Give one RUN or more, or --all.")
+    runs = applying.waiting(Path.cwd()) if everything else [reading.run(each) for each in dict.fromkeys(run_ids)]
+    if len(runs) > 1:
+        with progress.watching() as watcher:
+            done = applying.apply_together(runs, watcher)
+    else:
+        done = applying.apply(runs[0], unverified) if runs else applying.Applied()
     if done.left_out:
         click.echo(plain(f"Left out, as on the denylist: {some(done.left_out, 20)}"), err=True)
+    for run_id, why in done.conflicts.items():
+        click.echo(plain(f"Left out {run_id}: {why}. Its branch is kept."), err=True)
     if as_json:
-        views.print_json(views.run_json(run) | {"applied": done.written, "left_out": done.left_out, "next": "git diff"})
-        return
-    click.echo(
-        plain(f"Changed in {run.repo}: {some(done.written, 20)}") if done.written else "Nothing is left to apply."
-    )
-    views.print_next("git diff")
+        more = {"applied": done.written, "left_out": done.left_out, "next": "git diff"}
+        shown = [views.run_json(run) | (more if run in done.runs else {"applied": None}) for run in runs]
+        views.print_json(shown[0] if len(run_ids) == 1 else shown)
+    else:
+        changed = (
+            f"Changed in {runs[0].repo}: {some(done.written, 20)}" if done.written else "Nothing is left to apply."
+        )
+        click.echo(plain(changed))
+        views.print_next("git diff")
+    sys.exit(bool(done.conflicts))

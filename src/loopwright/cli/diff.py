@@ -21,8 +21,7 @@ def diff(run_id: str, attempt: int | None, stat: bool, as_json: bool) -> None:
 
     run = reading.run(run_id)
     patch = reading.diff(run, attempt, stat)
-    if attempt is None:
-        reading.mark_seen(run)
+    reading.mark_seen(run, with_diff=attempt is None)
     if as_json:
         views.print_json({"run": run.id, "base": run.base, "diff": patch})
         return

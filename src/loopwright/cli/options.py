@@ -13,6 +13,7 @@ LIMITS = {
     "turns": ("N", "Turns for each agent call [50]."),
     "idle": ("SPAN", "End an agent or a check that is silent this long [15m]."),
     "usd_per_day": ("DOLLARS", "Money a day in this repository [25]."),
+    "usd_per_month": ("DOLLARS", "Money a month in this repository [no limit]."),
     "calls_per_day": ("N", "Agent calls a day in this repository [200]."),
 }
 
@@ -31,6 +32,7 @@ def _many(flag: str, key: str, metavar: str, about: str) -> Callable[[Any], Any]
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on stdout.")
+then_apply = click.option("--apply", "then_apply", is_flag=True, help="Write a verified change into the checkout.")
 run_id = click.argument("run_id", metavar="RUN")
 limits = _together(
     *(click.option(f"--{key.replace('_', '-')}", metavar=m, help=about) for key, (m, about) in LIMITS.items())

@@ -20,14 +20,15 @@ SPINNER = "|/-\\"
 
 
 class Progress(Watcher):
-    def __init__(self, is_live: bool) -> None:
+    def __init__(self, is_live: bool, names_runs: bool) -> None:
         super().__init__()
-        self.is_live = is_live
+        self.is_live, self.names_runs = is_live, names_runs
         self.began = time.monotonic()
-        self.phase, self.action, self.usd = "Starting", "", 0.0
+        self.phase, self.action = "Starting", ""
+        self.spend: dict[str, float] = {}
 
     def on_spend(self, run: str, usd: float) -> None:
-        self.usd = usd
+        self.spend[run] = usd
 
     def on_event(self, event: Event) -> None:
         if event.kind == "phase":
@@ -37,12 +38,13 @@ class Progress(Watcher):
         if event.kind == "outcome" or (event.kind == "tool" and self.is_live):
             return
         text = one_line(event.text, 160 if event.kind == "tool" else 600)
+        text = f"{event.run} {text}" if self.names_runs and event.run else text
         line = {"plan": event.text, "phase": f"[{self._meter()}] {text}"}.get(event.kind, f"  {text}")
         with suppress(OSError):  # the terminal has closed, and the run must still save its work
             print(wrapped(line, 9 if event.kind == "plan" else 4, sys.stderr), file=sys.stderr)
 
     def _meter(self) -> str:
-        return f"{duration(time.monotonic() - self.began)}, {dollars(self.usd)}"
+        return f"{duration(time.monotonic() - self.began)}, {dollars(sum(list(self.spend.values())))}"
 
     def __rich__(self) -> "Text":
         from rich.text import Text
@@ -53,9 +55,9 @@ class Progress(Watcher):
 
 
 @contextmanager
-def watching() -> Iterator[Progress]:
+def watching(names_runs: bool = False) -> Iterator[Progress]:
     """While it is open, a signal stops the run cleanly instead of ending this process."""
-    progress = Progress(is_live=sys.stderr.isatty())
+    progress = Progress(sys.stderr.isatty(), names_runs)
     with ExitStack() as stack:
         for number in SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup

@@ -24,6 +24,7 @@ def show(run_id: str, as_json: bool) -> None:
 
     run = reading.run(run_id)
     attempts, calls = reading.attempts(run), reading.calls(run)
+    reading.mark_seen(run, with_diff=False)
     if as_json:
         history = [
             {key: getattr(attempt, key) for key in ("number", "role", "tree", "summary", "blocked", "note")}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -30,13 +31,17 @@ def next_command(run: Run) -> str:
     if run.outcome is None:
         return f"loopwright logs {run.id} -f"
     if run.outcome == Outcome.VERIFIED:
-        return f"loopwright {'apply' if run.branch else 'show'} {run.id}"
+        return f"loopwright {'apply' if run.branch and not run.merged else 'show'} {run.id}"
     if run.outcome == Outcome.BLOCKED:
         return f"loopwright answer {run.id} 'YOUR ANSWER'"
-    if run.outcome == Outcome.NOTHING_TO_DO:
+    if run.outcome in (Outcome.NOTHING_TO_DO, Outcome.REPORTED):
         return "loopwright status"
-    if run.outcome == Outcome.ERROR and run.phase == "prepare":
-        return f"loopwright {run.loop}"
+    if run.outcome == Outcome.ERROR and run.phase in ("prepare", "done"):
+        return (
+            f"loopwright {run.loop}"
+            if run.loop in ("fix", "verify", "goal")
+            else f"loopwright run {shlex.quote(run.loop)}"
+        )
     if run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR):
         named = (part for part in run.reason.split("`") if part.startswith(f"loopwright resume {run.id} "))
         return next(named, f"loopwright resume {run.id}")
@@ -85,8 +90,8 @@ def print_gates(gates: Sequence[Gate]) -> None:
 
 def print_run(run: Run) -> None:
     click.echo(f"{state(run)}  {run.id}  {one_line(run.title)}")
-    if run.reason:
-        click.echo(plain(run.reason))
+    if run.report or run.reason:
+        click.echo(plain(run.report or run.reason))
     print_gates(run.evidence)
     facts = [f"branch {run.branch}"] * bool(run.branch)
     click.echo(", ".join([*facts, count(run.attempts, "attempt"), cost(run), duration(run.seconds)]))

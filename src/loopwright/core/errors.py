@@ -26,6 +26,10 @@ class ConflictError(LoopwrightError):
 
     exit_code = 1
 
+    def __init__(self, message: str, remedy: str = "", paths: list[str] | None = None) -> None:
+        super().__init__(message, remedy)
+        self.paths = paths or []
+
 
 class LimitReached(LoopwrightError):
     """Money, time or a provider's usage window ran out."""

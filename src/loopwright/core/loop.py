@@ -1,61 +1,29 @@
 """The `Loop`: every setting of a run. It is read before the run starts and stored with it."""
 
-import re
 from dataclasses import field
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator
 from pydantic.dataclasses import dataclass
 
-from loopwright.core.redact import SECRET_NAME, SHAPES
+from loopwright.core import timing
+from loopwright.core.values import (
+    STRICT,
+    Count,
+    Dollars,
+    Patterns,
+    Seconds,
+    Share,
+    Text,
+    Texts,
+    Variables,
+    listed,
+    shorthand,
+)
 
-STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
-_SPAN = re.compile(r"(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?)\s*")
-
-
-def _seconds(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    text = value.strip().lower()
-    if not text or _SPAN.sub("", text):
-        raise ValueError("should be a length of time above zero with its unit, such as 90s, 30m or 1h30m")
-    return sum(float(n) * (1 if s else 60 if m else 3600) for n, s, m, _ in _SPAN.findall(text))
-
-
-def _listed(value: Any) -> Any:
-    if value is None or value in ("none", ["none"]):
-        return []
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _no_negation(pattern: str) -> str:
-    if pattern.startswith("!"):
-        raise ValueError("cannot start with `!`: list the paths that you mean")
-    return pattern
-
-
-def _shorthand(key: str) -> BeforeValidator:
-    """Let a plain string stand for a map with this one key."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
-
-
-def _not_bool(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
-Seconds = Annotated[float, Field(gt=0), BeforeValidator(_seconds), BeforeValidator(_not_bool)]
-Dollars = Annotated[
-    float,
-    Field(gt=0),
-    BeforeValidator(lambda value: value.strip("$ ") if isinstance(value, str) else _not_bool(value)),
-]
-Count = Annotated[int, Field(gt=0), BeforeValidator(_not_bool)]
-Text = Annotated[str, Field(pattern=r"\S")]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
-Patterns = Annotated[tuple[Annotated[Text, AfterValidator(_no_negation)], ...], BeforeValidator(_listed)]
+MAKER = "maker"
 Billing = Literal["api", "subscription"]
+Autonomy = Literal["L1", "L2", "L3"]
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -101,6 +69,10 @@ class Limits:
     idle: Seconds = 900.0
     usd_per_day: Dollars = 25.0
     calls_per_day: Count = 200
+    usd_per_month: Dollars | None = None
+    open: Count = 10
+    window: Share = 0.8
+    stop_at: Annotated[str, AfterValidator(timing.check_time_of_day)] = ""
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -117,26 +89,57 @@ class Services:
     down: Text
 
 
-def _variable(grant: str) -> str:
-    if not re.match(r"[A-Za-z_]\w*(=|$)", grant):
-        raise ValueError("should be NAME or NAME=value")
-    name, _, value = grant.partition("=")
-    if any(shape.search(value) for shape in SHAPES.values()) or (SECRET_NAME.search(name) and len(value) >= 16):
-        raise ValueError("would store a secret with the run: export it, and give only its name")
-    return grant
+AgentSetting = Annotated[Agent, shorthand("agent")]
+Checks = Annotated[tuple[Annotated[Check, shorthand("command")], ...], BeforeValidator(listed)]
 
 
-def _grants(value: Any) -> Any:
-    """A map is the other way in which people write variables."""
-    if isinstance(value, dict):
-        return [
-            name if v is None else f"{name}={str(v).lower() if isinstance(v, bool) else v}" for name, v in value.items()
-        ]
-    return _listed(value)
+@dataclass(frozen=True, config=STRICT)
+class Red:
+    repeat: Count = 1
 
 
-AgentSetting = Annotated[Agent, _shorthand("agent")]
-Checks = Annotated[tuple[Annotated[Check, _shorthand("command")], ...], BeforeValidator(_listed)]
+@dataclass(frozen=True, config=STRICT)
+class Source:
+    """One way to find work."""
+
+    red: Red | None = None
+    tasks: str = ""
+    command: str = ""
+    commits: bool = False
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, vars(self).values())) != 1:
+            raise ValueError("should be `red`, `commits`, `tasks: FILE` or `command: CMD`; list several with dashes")
+
+
+def _named_source(value: Any) -> Any:
+    if value == {"red": None}:
+        return {"red": {}}
+    return {value: {"red": {}, "commits": True}.get(value, "")} if isinstance(value, str) else value
+
+
+def _member(value: Any) -> Any:
+    """A member is a map like an agent's, in which `agent` may be left to the maker and `spec` is its prompt."""
+    if not isinstance(value, dict):
+        return {"agent": MAKER, "name": value}
+    return {"agent": MAKER} | {"prompt" if key == "spec" else key: item for key, item in value.items()}
+
+
+@dataclass(frozen=True, config=STRICT)
+class Team:
+    members: tuple[Annotated[Agent, BeforeValidator(_member)], ...]
+    mode: Literal["build", "advise"] = "build"
+
+    def __post_init__(self) -> None:
+        if not self.members or len({member.name for member in self.members} - {""}) < len(self.members):
+            raise ValueError("should have members, each with a name of its own")
+
+
+@dataclass(frozen=True, config=STRICT)
+class AutoMerge:
+    paths: Patterns = ()
+    max_lines: Count | None = None
+    when: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -146,19 +149,38 @@ class Loop:
     checks: Checks | None = None
     maker: AgentSetting = field(default_factory=lambda: Agent("claude"))
     fixer: AgentSetting | None = None
-    reviewers: Annotated[tuple[AgentSetting, ...], BeforeValidator(_listed)] | None = None
+    reviewers: Annotated[tuple[AgentSetting, ...], BeforeValidator(listed)] | None = None
     limits: Limits = field(default_factory=Limits)
     billing: Billing | None = None
     holdout: Checks = ()
     confirm: Count = 1
     deny: Patterns = ()
     may_edit: Patterns = ()
-    setup: Annotated[str, BeforeValidator(lambda value: " && ".join(map(str, _listed(value))))] = ""
+    setup: Annotated[str, BeforeValidator(lambda value: " && ".join(map(str, listed(value))))] = ""
     copy: Texts = ()
-    env: Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], BeforeValidator(_grants)] = ()
+    env: Variables = ()
     services: Services | None = None
     serial_checks: bool = False
     trust_baseline: bool = False
     sandbox: Annotated[Sandbox, BeforeValidator(lambda value: {"off": True} if value in ("off", False) else value)] = (
         field(default_factory=Sandbox)
     )
+    team: Team | None = None
+    skills: Texts = ()
+    mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    # The rest is for loop files.
+    name: str = ""
+    instruction: str = ""
+    schedule: Annotated[str, AfterValidator(timing.check_schedule)] = ""
+    timezone: Annotated[str, AfterValidator(timing.check_zone)] = ""
+    until: Annotated[str, BeforeValidator(timing.check_date)] = ""
+    priority: int = 0
+    autonomy: Annotated[Autonomy, BeforeValidator(lambda value: "L" + str(value).upper().removeprefix("L"))] = "L1"
+    discover: Annotated[tuple[Annotated[Source, BeforeValidator(_named_source)], ...], BeforeValidator(listed)] = ()
+    context: Texts = ()
+    first: str = ""
+    base: str = ""
+    parallel: Count = 1
+    auto_merge: AutoMerge | None = None
+    notify: Texts = ()

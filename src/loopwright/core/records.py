@@ -1,15 +1,17 @@
 """What a run leaves behind. Plain dataclasses, cheap to import."""
 
+import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-Role = Literal["maker", "fixer", "reviewer"]
-Phase = Literal["prepare", "make", "verify", "review", "deliver", "done"]
+Role = Literal["maker", "fixer", "reviewer", "member", "reporter", "drafter", "first"]
+Phase = Literal["prepare", "make", "verify", "review", "report", "deliver", "done"]
 
 
 class Outcome(StrEnum):
     VERIFIED = "verified"
+    REPORTED = "reported"
     NOTHING_TO_DO = "nothing_to_do"
     FAILED = "failed"
     NEEDS_APPROVAL = "needs_approval"
@@ -57,10 +59,44 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Task:
-    """What a run is for."""
+class Item:
+    """One piece of work that discovery found. Its key stays the same while it is edited or moved."""
 
-    kind: Literal["fix", "verify"]
+    key: str
+    title: str
+    body: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
+    after: list[str] = field(default_factory=list)
+    """The keys of the items whose results it starts from."""
+    is_done: bool = False
+    """Its source says so, as a ticked box does."""
+    version: str = ""
+    """What counts as a change, where that is not its text."""
+
+    @property
+    def fingerprint(self) -> str:
+        return self.version or hashlib.sha256(ascii([self.title, self.body, self.fields]).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a run is for. `together` checks several verified changes as one."""
+
+    kind: Literal["fix", "verify", "together", "goal", "item", "report"]
+    text: str = ""
+    spec: str = ""
+    """A spec file that is still to be drafted."""
+    items: list[Item] = field(default_factory=list)
+    resolved: list[Item] = field(default_factory=list)
+    previous: str = ""
+    """For a reporter: what the last pass left open."""
+    context: str = ""
+    memory: str = ""
+    lessons: list[str] = field(default_factory=list)
+
+    @property
+    def has_maker(self) -> bool:
+        return self.kind not in ("verify", "together")
 
 
 @dataclass(frozen=True)
@@ -82,6 +118,7 @@ class Attempt:
     """The worktree exactly as the agent left it."""
     summary: str = ""
     blocked: str = ""
+    lesson: str = ""
     note: str = ""
     """How the call was cut short, or what it was denied."""
     evidence: Evidence | None = None
@@ -123,6 +160,9 @@ class Reply:
     cost_basis: CostBasis = "reservation"
     denials: list[str] = field(default_factory=list)
     resets_at: float | None = None
+    window_used: float | None = None
+    """The share of a subscription's fullest usage window, which empties at `resets_at`."""
+    is_login: bool = False
 
 
 @dataclass
@@ -142,6 +182,11 @@ class Run:
     evidence: list[Gate] = field(default_factory=list)
     seconds: float = 0.0
     resets_at: float | None = None
+    item: str | None = None
+    report: str | None = None
+    merged: str | None = None
+    """The commit that an L3 loop put on its base."""
+    lesson: str | None = None
     cost_usd: float = 0.0
     unmetered: bool = False
 

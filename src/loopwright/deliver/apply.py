@@ -1,13 +1,13 @@
 """Write a run's change into the checkout, uncommitted, leaving the index and later edits as they are."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from loopwright.core.errors import ConflictError
 from loopwright.core.text import some
-from loopwright.workspace.git import GitError, nul_joined
-from loopwright.workspace.repo import Entry, Repo
+from loopwright.deliver.merge import merge
+from loopwright.workspace.git import nul_joined
+from loopwright.workspace.repo import Repo
 from loopwright.workspace.snapshot import checkout_index, require_settled, stage_all
 
 
@@ -17,7 +17,10 @@ def apply(repo: Repo, base: str, tree: str) -> list[str]:
     touched = {change.path for change in repo.changes(base, tree)}
     with checkout_index(repo) as git:
         current = stage_all(git, leave_out=lambda path: path not in touched)
-        merged = merge(repo, base, current, tree)
+        try:
+            merged = merge(repo, base, current, tree)
+        except ConflictError as conflict:
+            raise ConflictError(f"Nothing was applied: {conflict.message}") from None
         writes = repo.changes(current, merged)
         # Not one that merely lost its place to a folder or file of the same name.
         replaced = {change.path for change in writes if change.old} & touched
@@ -30,30 +33,6 @@ def apply(repo: Repo, base: str, tree: str) -> list[str]:
         git.optional("update-index", "-q", "--refresh")
         git("read-tree", "-m", "-u", current, merged)
     return [change.path for change in writes]
-
-
-def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
-    """The tree with both sides' changes since `base`."""
-    mine = {change.path: change.new for change in repo.changes(base, ours)}
-    wanted = [c for c in repo.changes(base, theirs) if c.path not in mine or mine[c.path] != c.new]
-    contested = {change.path: change.new for change in wanted if change.path in mine}
-    # These go first, before an agent's .gitattributes is there to say how files merge.
-    merged = _merge_lines(repo, base, ours, contested) if contested else ours
-    return repo.edited(merged, {change.path: change.new for change in wanted if change.path not in mine})
-
-
-def _merge_lines(repo: Repo, base: str, ours: str, contested: Mapping[str, Entry | None]) -> str:
-    patch = repo.diff(base, repo.edited(base, contested), "-p", "--binary", "--full-index")
-    with repo.private_index() as git:
-        git("read-tree", ours)
-        try:
-            git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
-        except GitError:
-            unmerged = sorted({line.split("\t", 1)[1] for line in git.names("ls-files", "-z", "--unmerged")})
-            raise ConflictError(
-                f"Nothing was applied: the change conflicts with later edits to {some(unmerged or list(contested))}."
-            ) from None
-        return git("write-tree")
 
 
 def _is_writable(path: Path) -> bool:

@@ -1,5 +1,7 @@
 """Leave a verified tree on a new branch, as one commit on the base."""
 
+import re
+
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.records import Run
 from loopwright.workspace.repo import Repo
@@ -15,14 +17,17 @@ def require_free_names(repo: Repo) -> None:
 
 def deliver(repo: Repo, run: Run, tree: str, summary: str) -> str:
     """Safe to repeat. The attempts' own commits stay off the branch, with whatever they held."""
-    name = f"loopwright/{run.loop}-{run.id}"
+    name = f"loopwright/{re.sub(r'[^A-Za-z0-9]+', '-', run.loop).strip('-')[:40] or 'loop'}-{run.id}"
     if existing := repo.resolve(f"refs/heads/{name}"):
         if repo.tree_of(existing) != tree:
             raise LoopwrightError(f"The branch {name} exists and holds something else.", "Rename it.")
         return name
-    evidence = "\n".join(f"- {gate.gate}: {gate.detail}" for gate in run.evidence)
-    paragraphs = (run.title, summary, f"Evidence:\n{evidence}", f"Loopwright-Run: {run.id}")
-    commit = repo.commit(tree, run.base, "\n\n".join(filter(None, paragraphs)) + "\n")
+    commit = repo.commit(tree, run.base, message(run, summary))
     repo.keep(run.ref("delivered"), commit)
-    repo.create_branch(name, commit)
+    repo.move(f"refs/heads/{name}", commit, None)
     return name
+
+
+def message(run: Run, summary: str) -> str:
+    evidence = "\n".join(f"- {gate.gate}: {gate.detail}" for gate in run.evidence)
+    return "\n\n".join(filter(None, (run.title, summary, f"Evidence:\n{evidence}", f"Loopwright-Run: {run.id}"))) + "\n"

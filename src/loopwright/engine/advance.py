@@ -1,6 +1,6 @@
 """All loop logic is `advance`: read the stored phase, do it, store the next.
 
-prepare -> make -> verify -> review -> deliver
+prepare -> make -> verify -> review -> deliver        L1: prepare -> report -> deliver
             ^--------+---------+      a "no" goes back to make, with the reason
 """
 
@@ -12,7 +12,9 @@ from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, O
 from loopwright.core.records import Outcome, Phase, Run
 from loopwright.core.text import duration, plain
 from loopwright.engine import calls, phases
+from loopwright.engine.delivery import deliver
 from loopwright.engine.make import make
+from loopwright.engine.report import write_report
 from loopwright.engine.review import review
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Continue, Done, Step, Wait
@@ -23,7 +25,8 @@ PHASES: dict[Phase, Callable[[Session], Step]] = {
     "make": make,
     "verify": phases.verify,
     "review": review,
-    "deliver": phases.deliver,
+    "report": write_report,
+    "deliver": deliver,
 }
 STOPPED = Wait(Outcome.INTERRUPTED, "Stopped on request. The work so far is kept.")
 SIGNALLED = Wait(Outcome.INTERRUPTED, "A signal ended the guardian of an agent or a check. The work so far is kept.")

@@ -1,5 +1,6 @@
 """What a person can say of a run that waits for them."""
 
+from dataclasses import replace
 from typing import Literal
 
 from loopwright.core.errors import UsageError
@@ -32,16 +33,27 @@ def reject(session: Session, text: str) -> None:
 
 def go_on(session: Session, kind: Literal["answer", "retry"], text: str) -> None:
     run = session.run
-    if session.task.kind == "verify":
-        raise UsageError(f"Run {run.id} has no agent to send back to work.", "Mend it, and run `loopwright verify`.")
+    if not session.task.has_maker or session.task.kind == "report":
+        raise UsageError(f"Run {run.id} has no agent to send back to work.", "Run its command again.")
     if kind == "answer":
         _require(session, "answered", run.outcome in WAITING)
     _require(session, "retried", run.outcome not in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not run.branch)
+    if session.task.spec and run.tree:
+        _adopt_spec(session, run.tree)
     has_baseline = bool(session.journal.get(run.id, "baseline", Baseline))
     # An attempt that was cut off before its verdict is still judged first.
     phase: Phase = run.phase if run.phase != "done" and run.outcome not in WAITING else "make"
     judged = run.attempts - (phase in ("verify", "review"))
     _record(session, Decision(kind, judged, run.tree, plain(text)), phase if has_baseline else "prepare", None)
+
+
+def _adopt_spec(session: Session, draft: str) -> None:
+    """The person's own version, if they have written one meanwhile, or else the draft that they read."""
+    repo, path = session.repo, session.task.spec
+    theirs = repo.root / path
+    if content := theirs.read_bytes() if theirs.is_file() else repo.read([repo.files(draft).get(path)])[0]:
+        session.task = replace(session.task, text=plain(content.decode("utf-8-sig", errors="replace")), spec="")
+        session.journal.put(session.run.id, "task", session.task)
 
 
 def _require(session: Session, done: str, is_possible: bool) -> None:
@@ -56,5 +68,6 @@ def _record(session: Session, decision: Decision, phase: Phase, outcome: Outcome
     run.phase, run.outcome = phase, outcome
     with session.journal.database.transaction():
         session.journal.put(run.id, "decision", decision, len(session.decisions()) + 1)
+        session.journal.mark_read(run)
         session.save()
     session.say("note", f"a person said {decision.kind}" + (f": {decision.text}" if decision.text else ""))

@@ -18,8 +18,11 @@ def describe(session: Session) -> Iterator[str]:
     if loop.holdout:
         hidden = some(holdout.names(holdout.find(repo, run.base, loop), repo)) or "only the command"
         yield f"holdout  {count(len(loop.holdout), 'check')}; hidden from agents: {hidden}"
-    maker, fixer, *reviewers = (one_line(agent.name or agent.agent, 50) for agent in cast(loop))
-    makers = f"maker {maker}, fixer {fixer}, " * (session.task.kind != "verify")
+    maker, fixer, *reviewers = (
+        one_line(agent.name or agent.agent, 50)
+        for agent in (loop.maker, loop.fixer or loop.maker, *(loop.reviewers or ()))
+    )
+    makers = f"maker {maker}, fixer {fixer}, " * session.task.has_maker
     if makers or reviewers:
         payers = (agents.program(agent.program).billing(loop.billing) for agent in cast(loop))
         billing = next((f"{mode}: {how}" for mode, how in payers if how), "unmetered, unless the agent reports a cost")

@@ -1,19 +1,17 @@
 """Gate 7: fresh eyes on a disposable copy. A reviewer can veto, and never grant."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from loopwright.core.errors import LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.loop import Agent
 from loopwright.core.records import Attempt, Gate, Outcome, Reply
 from loopwright.core.text import clip, one_line, plain
 from loopwright.engine import prompts
-from loopwright.engine.calls import Job, call
+from loopwright.engine.calls import Job, ask, side_by_side
 from loopwright.engine.phases import refused
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Continue, Step, Wait
 
-TRIES = 3
 NOT_REVIEWED = Gate("review", "not_applicable", "not reviewed")
 SCHEMA = {
     "type": "object",
@@ -48,12 +46,11 @@ def _ask_all(session: Session, attempt: Attempt, earlier: Sequence[Attempt]) -> 
     reviewers = session.loop.reviewers
     if not reviewers:
         return [NOT_REVIEWED], []
-    session.site  # noqa: B018 (take the slot once, before the threads ask for it)
-    with ThreadPoolExecutor(len(reviewers)) as pool:
-        asked = [pool.submit(_ask, session, attempt, earlier, *each) for each in enumerate(reviewers, 1)]
+    verdicts = side_by_side(
+        session, [partial(_ask, session, attempt, earlier, *each) for each in enumerate(reviewers, 1)]
+    )
     gates, blockers = [], []
-    for reviewer, future in zip(reviewers, asked, strict=True):
-        approved, findings = future.result()
+    for reviewer, (approved, findings) in zip(reviewers, verdicts, strict=True):
         name, said = one_line(reviewer.name or reviewer.agent, 60), clip("; ".join(findings), 1000)
         if approved:
             gates.append(Gate("review", "passed", f"{name} approved" + (f", noting: {said}" if said else "")))
@@ -75,27 +72,14 @@ def _ask(
         tree=attempt.evidence.tree,
         prompt=lambda: prompts.for_reviewer(session, reviewer, attempt, earlier),
         schema=SCHEMA,
-        usable=lambda answer: _verdict(answer.reply) is not None,
     )
-    for _ in range(TRIES):
-        reply = call(session, job).reply
-        if verdict := _verdict(reply):
-            return verdict
-        if reply.ending == "timeout":
-            raise OutOfTime("The run's time ran out during the review.")
-        if reply.ending == "budget":
-            more = session.journal.ledger.how_to_raise(session.run, session.loop.limits)
-            raise LimitReached("The reviewer used its share of the money.", f"Raise the limit with {more}.")
-        session.say("note", "the reviewer gave no valid verdict")
-    last = f" Last time: {reply.message.rstrip('.')}." if reply.message else ""
-    raise LoopwrightError(f"The reviewer gave no valid verdict in {TRIES} tries.{last}")
+    return ask(session, job, _verdict, "verdict")
 
 
 def _verdict(reply: Reply) -> tuple[bool, list[str]] | None:
-    """Only an explicit verdict, from a call that ended well."""
     result = reply.result or {}
     findings = result.get("findings", [])
     well_formed = isinstance(findings, list) and all(isinstance(finding, str) for finding in findings)
-    if reply.ending != "finished" or result.get("verdict") not in ("approve", "reject") or not well_formed:
+    if result.get("verdict") not in ("approve", "reject") or not well_formed:
         return None
     return result["verdict"] == "approve", [clip(plain(finding), 1000) for finding in findings[:20]]

@@ -12,6 +12,7 @@ from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Decision, Event, Run, Task
 from loopwright.core.text import plain
 from loopwright.engine.watcher import Watcher
+from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
 from loopwright.verify.baseline import Baseline
 from loopwright.workspace import housekeeping
@@ -28,6 +29,7 @@ class Session(ExitStack):
         self.journal, self.repo, self.run, self.watcher = journal, repo, run, watcher
         self.loop = journal.get(run.id, "loop", Loop)[0]
         self.task = journal.get(run.id, "task", Task)[0]
+        self.book = LoopBook(journal.database, run.repo, run.loop)
         self.folder = run_folder(run.id)
         self._clock_zero = time.monotonic() - run.seconds
         self._benches: dict[str, Bench] = {}
@@ -37,9 +39,7 @@ class Session(ExitStack):
         slot = self.enter_context(take_slot(self.repo))
         housekeeping.tidy(slot)
         site = Site(slot, self.loop, self.run.base, self.seconds_left, self.should_stop, partial(self.say, "note"))
-        if self.loop.services:
-            self.say("phase", "Starting the services")
-            self.enter_context(site.services(self.folder / "services"))
+        self.enter_context(site.services(self.folder / "services"))
         return site
 
     def bench(self, purpose: str) -> Bench:

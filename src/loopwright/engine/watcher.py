@@ -1,8 +1,11 @@
 """How a face follows a run, and stops it."""
 
 import threading
+import time
+from typing import Literal
 
 from loopwright.core.records import Event
+from loopwright.core.text import plain
 
 
 class Watcher:
@@ -16,3 +19,7 @@ class Watcher:
 
     def on_spend(self, run: str, usd: float) -> None:
         """The run's spend so far, the call in flight included."""
+
+    def say(self, kind: Literal["plan", "phase", "note"], text: str) -> None:
+        """For what a pass has to say outside any run."""
+        self.on_event(Event("", time.time(), kind, plain(text)))

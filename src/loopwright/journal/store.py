@@ -12,6 +12,7 @@ from loopwright.core.home import state_home
 from loopwright.core.records import Event, Gate, Outcome, Run
 from loopwright.journal.database import Database
 from loopwright.journal.ledger import Ledger
+from loopwright.journal.providers import Providers
 
 T = TypeVar("T")
 COLUMNS = [field.name for field in fields(Run) if field.name not in ("cost_usd", "unmetered")]
@@ -26,6 +27,7 @@ class Journal:
     def __init__(self) -> None:
         self.database = Database(state_home())
         self.ledger = Ledger(self.database)
+        self.providers = Providers(self.database)
 
     def add(self, run: Run) -> None:
         names = ", ".join(f":{column}" for column in COLUMNS)
@@ -57,6 +59,37 @@ class Journal:
         query = f"{SELECT_RUNS} WHERE repo = ? AND outcome IS ?"
         rows = [row for outcome in outcomes for row in self.database.execute(query, [repo, outcome])]
         return sorted(map(_run, rows), key=lambda run: run.created)
+
+    def unread(self, repo: str, loop: str) -> list[Run]:
+        results = "outcome IN ('verified', 'reported', 'needs_approval', 'blocked')"
+        return self._where(f"repo = ? AND loop = ? AND is_read = 0 AND {results} ORDER BY created", repo, loop)
+
+    def unapplied(self, repo: str) -> list[Run]:
+        waiting = "outcome = 'verified' AND branch IS NOT NULL AND merged IS NULL AND is_applied = 0"
+        return self._where(f"repo = ? AND {waiting} ORDER BY created", repo)
+
+    def merged(self, repo: str, loop: str, limit: int) -> list[Run]:
+        clause = "repo = ? AND loop = ? AND outcome = 'verified' AND merged IS NOT NULL ORDER BY created DESC LIMIT ?"
+        return self._where(clause, repo, loop, limit)
+
+    def lessons(self, repo: str, limit: int) -> list[str]:
+        """Of verified runs only, the newest first."""
+        query = "SELECT lesson FROM runs WHERE repo = ? AND outcome = 'verified' AND lesson IS NOT NULL"
+        rows = self.database.execute(f"{query} ORDER BY created DESC LIMIT ?", [repo, limit])
+        return list(dict.fromkeys(row[0] for row in rows))
+
+    def mark_read(self, run: Run, applied: bool = False) -> None:
+        """A report takes in those before it."""
+        self.database.execute(
+            "UPDATE runs SET is_read = 1 WHERE outcome IS NOT NULL AND repo = ? AND loop = ?"
+            " AND (id = ? OR (outcome = 'reported' AND created <= ?))",
+            [run.repo, run.loop, run.id, run.created],
+        )
+        if applied:
+            self.database.execute("UPDATE runs SET is_applied = 1 WHERE id = ?", [run.id])
+
+    def _where(self, clause: str, *values: Any) -> list[Run]:
+        return [_run(row) for row in self.database.execute(f"{SELECT_RUNS} WHERE {clause}", values)]
 
     def same_change(self, run: Run) -> list[str]:
         """The runs that verified the same tree against the same base."""

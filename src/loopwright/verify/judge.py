@@ -34,7 +34,8 @@ class Judge:
     def __call__(self, tree: str) -> Evidence:
         changes = self.repo.changes(self.base, tree)
         if not changes:
-            return self._refused(tree, [Gate("policy", "failed", "no change was made")], self.sitter.as_base())
+            as_base = self.sitter.as_base() if self.baseline.must_fix else Sitting()
+            return self._refused(tree, [Gate("policy", "failed", "no change was made")], as_base)
         found = policy.violations(self.repo, changes, self.loop.deny)
         noticed = [violation for violation in found if self.by_a_person and violation.is_a_persons_right]
         if found := [violation for violation in found if violation not in noticed]:
@@ -45,6 +46,9 @@ class Judge:
         gates = [Gate("policy", "passed", f"{count(len(changes), 'file')} changed; no denied path or secret")]
         if listed := [change.path for violation in noticed for change in violation.changes]:
             gates.append(Gate("policy", "notice", plain(f"changes that no agent may make: {some(listed, 10)}")))
+        if marked := policy.conflict_markers(self.repo, changes):
+            refusal = Gate("policy", "failed", plain(f"{some(marked)} holds conflict markers: resolve them"))
+            return Evidence(tree, [refusal], "", refusal.detail, tree)
         edits = exam.inspect(self.repo, self.base, changes, self.baseline, self.loop.may_edit)
         findings = source.findings(self.repo, self.base, edits, self.baseline, list(self.bench.site.held.tracked))
         if sure := [str(finding) for finding in findings if finding.is_sure]:
@@ -128,6 +132,14 @@ def _until_refused(tree: str, gates: Iterable[Gate]) -> Evidence:
     return evidence
 
 
+def judge_together(bench: Bench, baseline: Baseline, tree: str, logs: Path) -> Evidence:
+    """For a merge of changes that have each passed every gate: all that is new is whether they work as one."""
+    sitting = Sitter(bench, baseline, logs).sit(tree, "together", changed=True)
+    gates = sitting.gates if sitting.refused else [*sitting.gates, *further.holdout(bench, baseline, tree, logs)]
+    culprit = sitting.culprit
+    return Evidence(tree, gates, digest(culprit) if culprit and not culprit.is_green else "", restart=tree)
+
+
 def _exam_gate(edits: exam.Exam) -> Gate:
     if edits.changed:
         listed = some([edit.detail for edit in edits.changed])
@@ -147,6 +159,8 @@ def _is_greener(final: Sitting, original: Sitting) -> bool:
 
 
 def _some_evidence(sitting: Sitting) -> list[Gate]:
-    if not sitting.results or any(gate.result in ("passed", "held") for gate in sitting.gates):
+    if not sitting.results:
+        return [Gate("checks", "not_applicable", "there are no checks: it is judged by its reviewers alone")]
+    if any(gate.result in ("passed", "held") for gate in sitting.gates):
         return []
     return [Gate("checks", "failed", "every check is as red as on the base, so nothing shows that the change works")]

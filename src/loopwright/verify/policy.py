@@ -48,6 +48,12 @@ def is_denied(change: Change, deny: Sequence[str]) -> bool:
     return paths.is_denied(change.path, deny) or (is_link and paths.is_denied_folder(change.path, deny))
 
 
+def conflict_markers(repo: Repo, changes: Sequence[Change]) -> list[str]:
+    """The files in which a merge of a team's changes is still unresolved."""
+    texts = repo.read([change.new for change in changes])
+    return [change.path for change, text in zip(changes, texts, strict=True) if b"\n<<<<<<< the others" in b"\n" + text]
+
+
 def _oversized(repo: Repo, changes: Sequence[Change]) -> Iterator[Violation]:
     """Only growth counts: a large file of the project's own may be edited or moved."""
     entries = [entry for change in changes for entry in (change.old, change.new) if entry]

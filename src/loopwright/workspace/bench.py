@@ -48,7 +48,10 @@ class Site:
 
     @contextmanager
     def services(self, logs: Path) -> Iterator[None]:
-        assert self.loop.services
+        if not self.loop.services:
+            yield
+            return
+        self.note("starting the services")
         worktree = self.slot.worktree("services")
         worktree.reset(self.base, self.base)
         furnish.copy_in(worktree, self.copies, lambda _: False)

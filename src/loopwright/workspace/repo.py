@@ -131,18 +131,26 @@ class Repo:
         with tempfile.TemporaryDirectory(dir=self.state, prefix="index-") as folder:
             yield self.git.using(GIT_INDEX_FILE=Path(folder, "index"))
 
-    def commit(self, tree: str, parent: str | None, message: str) -> str:
+    def commit(self, tree: str, parent: str | None, message: str, also: str | None = None) -> str:
         """Unsigned and without hooks: either may need a person, and a hook could change the judged tree."""
         git = self.git.using(**self._identity)
-        parents = ("-p", parent) if parent else ()
+        parents = [word for each in (parent, also) if each for word in ("-p", each)]
         return git("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(errors="replace"))
 
     def keep(self, ref: str, commit: str) -> None:
         self.git.using(**self._identity)("update-ref", ref, commit)
 
-    def create_branch(self, name: str, commit: str) -> None:
-        """Fails if the branch exists."""
-        self.git.using(**self._identity)("update-ref", f"refs/heads/{name}", commit, "")
+    def move(self, ref: str, commit: str, old: str | None) -> None:
+        """Fails unless the ref is still at `old`, or absent where that is None."""
+        self.git.using(**self._identity)("update-ref", ref, commit, old or "")
+
+    def unmerged_branches(self) -> set[str]:
+        """Those of runs, which a person has neither deleted nor merged into the checkout."""
+        listed = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "--no-merged=HEAD", "refs/heads/loopwright/")
+        return set(listed.split())
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.git.optional("merge-base", "--is-ancestor", older, newer) is not None
 
     @cached_property
     def _identity(self) -> dict[str, str]:

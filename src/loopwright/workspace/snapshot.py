@@ -86,6 +86,12 @@ def checkout_tree(repo: Repo, head: str, leave_out: Callable[[str], bool]) -> st
     return repo.edited(tree, {c.path: c.old for c in repo.changes(head, tree) if leave_out(c.path)})
 
 
+def commit_checkout(repo: Repo, head: str, leave_out: Callable[[str], bool]) -> str:
+    """`head`, or a commit on it with the uncommitted edits."""
+    tree = checkout_tree(repo, head, leave_out)
+    return head if tree == repo.tree_of(head) else repo.commit(tree, head, SUBJECT + "\n")
+
+
 def edited_submodules(repo: Repo, base: str) -> list[str]:
     """Those with edits that no snapshot can hold, since a tree records only a submodule's commit."""
     listed = (path for path, entry in repo.files(base).items() if entry.mode == SUBMODULE)

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
 
-from loopwright.core.loop import Agent
-from loopwright.core.records import Attempt, Role
+from loopwright.core.loop import Agent, Loop, Team
+from loopwright.core.records import Attempt, Role, Task
 from loopwright.core.text import clip, visible
 from loopwright.engine.session import Session
 from loopwright.verify.digest import digest
@@ -36,15 +36,44 @@ _templates = jinja2.Environment(
 _templates.filters |= {"fence": fence, "clip": clip}
 
 
-def for_maker(session: Session, role: Role, history: Sequence[Attempt]) -> str:
-    loop = session.loop
-    return _templates.get_template(f"{role}.md").render(
-        loop=loop,
-        instructions=(loop.fixer if role == "fixer" and loop.fixer else loop.maker).prompt,
+def for_maker(
+    session: Session, role: Role, history: Sequence[Attempt], team: Mapping[str, str], conflicts: Sequence[str]
+) -> str:
+    agent = session.loop.fixer if role == "fixer" and session.loop.fixer else session.loop.maker
+    return _for_worker(f"{role}.md", session, agent, history[-1] if history else None, team=team, conflicts=conflicts)
+
+
+def for_member(session: Session, team: Team, member: Agent) -> str:
+    others = [other.name for other in team.members if other != member]
+    return _for_worker("member.md", session, member, None, name=member.name, others=others, builds=team.mode == "build")
+
+
+def _for_worker(template: str, session: Session, agent: Agent, last: Attempt | None, **more: object) -> str:
+    return _templates.get_template(template).render(
+        loop=session.loop,
+        task=session.task,
+        instructions=agent.prompt,
         failures="\n\n".join(map(digest, session.baseline.to_fix)),
         words=[decision.text for decision in session.decisions() if decision.text],
-        last=history[-1] if history else None,
+        last=last,
+        **more,
     )
+
+
+def first_for_maker(loop: Loop, task: Task, failures: str) -> str:
+    """For a preview, where there is no run."""
+    empty: dict[str, object] = dict.fromkeys(("words", "last", "team", "conflicts"))
+    return _templates.get_template("maker.md").render(
+        empty, loop=loop, task=task, instructions=loop.maker.prompt, failures=failures
+    )
+
+
+def for_draft(task: Task) -> str:
+    return _templates.get_template("draft.md").render(task=task)
+
+
+def for_reporter(task: Task) -> str:
+    return _templates.get_template("reporter.md").render(task=task)
 
 
 def for_reviewer(session: Session, reviewer: Agent, attempt: Attempt, earlier: Sequence[Attempt]) -> str:
@@ -55,6 +84,8 @@ def for_reviewer(session: Session, reviewer: Agent, attempt: Attempt, earlier: S
     return _templates.get_template("reviewer.md").render(
         instructions=reviewer.prompt,
         title=session.run.title,
+        task=session.task,
+        words=[decision.text for decision in session.decisions() if decision.text],
         gates=attempt.evidence.gates,
         suspicions=[gate.detail for gate in attempt.evidence.gates if gate.detail.startswith(SUSPICION)],
         findings=list(dict.fromkeys(finding for other in earlier for finding in other.findings)),

@@ -1,0 +1,91 @@
+"""The deliver phase: the one way to `verified`, and the one place where a loop's autonomy is enforced."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from loopwright.core.errors import ConflictError
+from loopwright.core.locks import try_lock
+from loopwright.core.records import Attempt, Gate, Outcome
+from loopwright.core.text import count
+from loopwright.deliver import branch, landing
+from loopwright.deliver.merge import merge
+from loopwright.engine import report
+from loopwright.engine.session import Session
+from loopwright.engine.steps import Done, Step
+from loopwright.verify import baseline
+from loopwright.verify.judge import judge_together
+from loopwright.workspace.bench import GATE, Bench
+
+
+def deliver(session: Session) -> Step:
+    if session.task.kind == "report":
+        return report.file_report(session)
+    run, results = session.run, {gate.result for gate in session.run.evidence}
+    assert run.tree and "failed" not in results
+    attempt = next(attempt for attempt in reversed(session.attempts()) if run.tree in _judged_trees(attempt))
+    if "held" in results:
+        assert session.is_approved(run.tree)
+        allowed = [replace(gate, result="notice") if gate.result == "held" else gate for gate in run.evidence]
+        run.evidence = [*allowed, Gate("approval", "passed", f"a person approved the tree {run.tree[:10]}")]
+    if not session.task.has_maker:
+        return Done(Outcome.VERIFIED, "Every gate that applies passed.")
+    run.branch, run.lesson = branch.deliver(session.repo, run, run.tree, attempt.summary), attempt.lesson or None
+    reason = f"Every gate that applies passed, after {count(run.attempts, 'attempt')}."
+    if session.loop.autonomy != "L3" or not run.item:
+        return Done(Outcome.VERIFIED, reason)
+    try:
+        run.merged = _land(session, run.tree, attempt.summary)
+        return Done(Outcome.VERIFIED, f"{reason} Merged into {session.loop.base} as {run.merged[:8]}.")
+    except ConflictError as refusal:
+        return Done(Outcome.VERIFIED, f"{reason} Not merged: {refusal.message.rstrip('.')}.")
+
+
+def _judged_trees(attempt: Attempt) -> list[str]:
+    evidence = attempt.evidence
+    return [each.tree for each in (evidence, evidence and evidence.approvable) if each and not each.refusal]
+
+
+def _land(session: Session, tree: str, summary: str) -> str:
+    """Merge into the base, after verifying the merged tree. Raises ConflictError, which leaves the branch."""
+    run, repo, loop = session.run, session.repo, session.loop
+    with _one_at_a_time(session):
+        local, onto = landing.merge_target(repo, loop.base)
+        if (earlier := repo.resolve(run.ref("merged"))) and local and repo.is_ancestor(earlier, local):
+            return earlier  # it landed just before a crash
+        if demoted := session.book.state().demoted:
+            raise ConflictError(f"the loop only proposes, since {demoted}; `loopwright enable {run.loop}` raises it")
+        fields = session.task.items[0].fields if session.task.items else {}
+        assert loop.auto_merge
+        if objection := landing.objection(repo, loop.auto_merge, run.base, tree, fields):
+            raise ConflictError(objection)
+        if not repo.is_ancestor(run.base, onto):
+            raise ConflictError(f"it builds on work that is not on {loop.base}")
+        merged = merge(repo, run.base, repo.tree_of(onto), tree)
+        if merged == repo.tree_of(onto):
+            raise ConflictError(f"{loop.base} holds this change already")
+        if merged != tree:
+            _verify_merged(session, onto, merged)
+        commit = repo.commit(merged, onto, branch.message(run, summary))
+        repo.keep(run.ref("merged"), commit)
+        landing.fast_forward(repo, loop.base, local, commit)
+        return commit
+
+
+def _verify_merged(session: Session, onto: str, merged: str) -> None:
+    """Green alone can be red together."""
+    session.say("phase", f"Verifying it together with what {session.loop.base} has gained")
+    bench, logs = Bench(replace(session.site, base=onto), GATE), session.folder / "merge" / onto[:8]
+    evidence = judge_together(bench, baseline.measure(bench, logs, must_fix=False), merged, logs)
+    if evidence.refusal:
+        raise ConflictError(f"it is red together with {session.loop.base}: {evidence.refusal.detail}")
+
+
+@contextmanager
+def _one_at_a_time(session: Session) -> Iterator[None]:
+    while True:
+        with try_lock(session.repo.state / "merge.lock", wait=0.2) as won:
+            if won:
+                yield
+                return
+        session.site.must_end()

@@ -1,0 +1,88 @@
+"""The report phase of an L1 loop. The reporter reads a disposable copy, and nothing that it writes is kept."""
+
+import time
+from dataclasses import dataclass, field
+
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.records import Outcome, Reply
+from loopwright.core.text import clip, one_line, plain
+from loopwright.engine import prompts
+from loopwright.engine.calls import Job, ask
+from loopwright.engine.session import Session
+from loopwright.engine.steps import Continue, Done, Step
+
+STATES = ("open", "watching", "done")
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "report": {"type": "string", "description": "Markdown. What needs a person comes first."},
+        "items": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {"id": {"type": "string"}, "state": {"enum": list(STATES)}, "note": {"type": "string"}},
+                "required": ["id", "state"],
+            },
+        },
+    },
+    "required": ["report"],
+}
+
+
+@dataclass
+class Report:
+    text: str
+    sorted_into: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For an item's id: its state and a note."""
+
+
+def write_report(session: Session) -> Step:
+    job = Job(
+        agent=session.loop.maker,
+        role="reporter",
+        attempt=1,
+        name="",
+        tree=session.repo.tree_of(session.run.base),
+        prompt=lambda: prompts.for_reporter(session.task),
+        schema=SCHEMA,
+    )
+    report = ask(session, job, _report, "report")
+    session.journal.put(session.run.id, "report", report)
+    session.run.report = report.text
+    return Continue("deliver")
+
+
+def file_report(session: Session) -> Step:
+    """Only now do its items count as seen, so that a pass that fails reports them next time."""
+    book, task, run = session.book, session.task, session.run
+    if not (reports := session.journal.get(run.id, "report", Report)):
+        raise LoopwrightError(f"Run {run.id} has no report.")
+    with session.journal.database.transaction():
+        for item in task.items:
+            book.update(
+                item.key, handled=item.fingerprint, state="watching" if item.key == "instruction" else "open", note=""
+            )
+        for tracked in book.items():
+            key = tracked.item.key
+            # An item may be named with or without the prefix that says where it came from.
+            said = reports[0].sorted_into.get(key) or reports[0].sorted_into.get(key.partition(":")[2])
+            if said and tracked.handled:
+                book.update(key, state=said[0], note=said[1])
+            elif key.startswith("commit:") and tracked.item in task.items:
+                book.update(key, state="done", done_at=time.time())
+        for item in task.resolved:
+            book.update(item.key, state="done")
+        book.set(seen_context=run.item or "")
+    return Done(Outcome.REPORTED, one_line(reports[0].text, 200))
+
+
+def _report(reply: Reply) -> Report | None:
+    result = reply.result or {}
+    text, items = result.get("report"), result.get("items")
+    if not isinstance(text, str) or not text.strip():
+        return None
+    report = Report(clip(plain(text).strip(), 30_000))
+    for said in items if isinstance(items, list) else ():
+        if isinstance(said, dict) and (state := str(said.get("state")).lower()) in STATES:
+            report.sorted_into[str(said.get("id"))] = state, one_line(str(said.get("note") or ""), 300)
+    return report

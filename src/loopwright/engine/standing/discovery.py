@@ -1,0 +1,97 @@
+"""Find a loop's work. A read is complete or it raises: nothing is ever concluded from a part."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.home import run_folder
+from loopwright.core.loop import Loop, Source
+from loopwright.core.records import Item
+from loopwright.core.text import clip, one_line, plain, some
+from loopwright.discover import commands, commits, tasks
+from loopwright.engine.watcher import Watcher
+from loopwright.journal.loops import LoopState
+from loopwright.verify import baseline
+from loopwright.verify.digest import digest, signature
+from loopwright.workspace import files, isolation
+from loopwright.workspace.bench import GATE, Bench, Site
+from loopwright.workspace.pool import take_slot
+from loopwright.workspace.repo import Repo
+
+RED, INSTRUCTION = "red", "instruction"
+MOST_ITEMS = 5000
+LONGEST_CONTEXT = 30_000
+
+
+@dataclass
+class Found:
+    items: list[Item] = field(default_factory=list)
+    context: str = ""
+    context_fingerprint: str = ""
+    red: baseline.Baseline | None = None
+    """Measured for the run whose id was set aside, so that a flake need not show itself twice."""
+
+
+def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str, watcher: Watcher) -> Found:
+    printed = [f"$ {c}\n{commands.output_of(c, repo, loop.name, watcher.stop.is_set).strip()}" for c in loop.context]
+    found = Found(context="\n\n".join(clip(plain(text), LONGEST_CONTEXT // len(printed)) for text in printed))
+    found.context_fingerprint = hashlib.sha256(ascii([loop.instruction, printed]).encode()).hexdigest()[:16]
+    for source in loop.discover:
+        if source.red:
+            found.red = _measure(
+                repo, replace(loop, confirm=max(loop.confirm, source.red.repeat)), base, spare_id, watcher
+            )
+            found.items += _red_items(found.red)
+        else:
+            found.items += _read(source, repo, loop, base, state, watcher)
+    if not loop.discover:
+        # With no context, each pass is new work. One that a crash cut short is still the same pass.
+        version = found.context_fingerprint if loop.context else f"after {state.last_pass}"
+        found.items = [Item(INSTRUCTION, one_line(loop.instruction.partition("\n")[0], 80), version=version)]
+    if len(found.items) > MOST_ITEMS:
+        raise LoopwrightError(f"Discovery found {len(found.items):,} items, over the limit of {MOST_ITEMS:,}.")
+    if len({item.key for item in found.items}) < len(found.items):
+        raise LoopwrightError("Two sources gave an item the same id.", "Make the ids differ.")
+    return found
+
+
+def _read(source: Source, repo: Repo, loop: Loop, base: str, state: LoopState, watcher: Watcher) -> list[Item]:
+    if source.commits:
+        return commits.items(repo, base, state.seen_commit)
+    if source.command:
+        return commands.items(source.command, commands.output_of(source.command, repo, loop.name, watcher.stop.is_set))
+    path = repo.root / source.tasks  # the checkout's, so that a list need not be committed
+    if not path.is_file() and source.tasks not in repo.files(base):
+        raise UsageError(f"The task list {source.tasks} does not exist.", "Write it, with a line `- [ ] ...` a task.")
+    content = path.read_bytes() if path.is_file() else repo.read([repo.files(base)[source.tasks]])[0]
+    if not (listed := tasks.items(source.tasks, content)):
+        watcher.say("note", f"{source.tasks} holds no task. A task is a list item that starts with `[ ]`.")
+    return listed
+
+
+def _measure(repo: Repo, loop: Loop, base: str, run: str, watcher: Watcher) -> baseline.Baseline:
+    isolation.require_support(loop.sandbox, repo)
+    watcher.say("phase", f"{loop.name}: running the checks on {base[:8]}")
+    folder, measured = run_folder(run), None
+    try:
+        with take_slot(repo) as slot:
+            site = Site(
+                slot, loop, base, lambda: loop.limits.time, watcher.stop.is_set, lambda t: watcher.say("note", t)
+            )
+            with site.services(folder / "services"):
+                measured = baseline.measure(Bench(site, GATE), folder / "checks", must_fix=True)
+        return measured
+    finally:
+        if measured and not measured.red:
+            files.remove(folder)
+
+
+def _red_items(measured: baseline.Baseline) -> list[Item]:
+    """It is the same item, not to be paid for again, for as long as the same tests fail."""
+    if not (red := measured.to_fix):
+        return []
+    tests = sorted(test for result in red for test in result.failed_tests)
+    causes = [(result.check.command, sorted(result.failed_tests) or signature(result)) for result in red]
+    title = one_line(f"Make {some(tests, 2) or some([str(result.check) for result in red], 2)} pass")
+    version = hashlib.sha256(ascii(causes).encode()).hexdigest()[:16]
+    return [Item(RED, title, clip("\n\n".join(map(digest, red)), 6000), version=version)]
