@@ -22,6 +22,7 @@ from loopwright.core.values import (
 )
 
 MAKER = "maker"
+DEFAULT_REVIEWER = "reviewer"
 Billing = Literal["api", "subscription"]
 Autonomy = Literal["L1", "L2", "L3"]
 
@@ -112,7 +113,7 @@ class Source:
             raise ValueError("should be `red`, `commits`, `tasks: FILE` or `command: CMD`; list several with dashes")
 
 
-def _named_source(value: Any) -> Any:
+def named_source(value: Any) -> Any:
     if value == {"red": None}:
         return {"red": {}}
     return {value: {"red": {}, "commits": True}.get(value, "")} if isinstance(value, str) else value
@@ -121,8 +122,27 @@ def _named_source(value: Any) -> Any:
 def _member(value: Any) -> Any:
     """A member is a map like an agent's, in which `agent` may be left to the maker and `spec` is its prompt."""
     if not isinstance(value, dict):
-        return {"agent": MAKER, "name": value}
+        return {"agent": MAKER, "name": value} if isinstance(value, str) else value
     return {"agent": MAKER} | {"prompt" if key == "spec" else key: item for key, item in value.items()}
+
+
+def _reviewer(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {"agent": DEFAULT_REVIEWER} | value
+    return {"agent": value} if isinstance(value, str) else value
+
+
+def level(value: Any) -> str:
+    number = str(value).upper().removeprefix("L")
+    return f"L{number}" if number.isdigit() else str(value)
+
+
+def one_command(value: Any) -> str:
+    return " && ".join(map(str, listed(value)))
+
+
+def sandbox_switch(value: Any) -> Any:
+    return {"off": True} if value in ("off", False) else value
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -149,22 +169,22 @@ class Loop:
     checks: Checks | None = None
     maker: AgentSetting = field(default_factory=lambda: Agent("claude"))
     fixer: AgentSetting | None = None
-    reviewers: Annotated[tuple[AgentSetting, ...], BeforeValidator(listed)] | None = None
+    reviewers: Annotated[tuple[Annotated[Agent, BeforeValidator(_reviewer)], ...], BeforeValidator(listed)] | None = (
+        None
+    )
     limits: Limits = field(default_factory=Limits)
     billing: Billing | None = None
     holdout: Checks = ()
     confirm: Count = 1
     deny: Patterns = ()
     may_edit: Patterns = ()
-    setup: Annotated[str, BeforeValidator(lambda value: " && ".join(map(str, listed(value))))] = ""
+    setup: Annotated[str, BeforeValidator(one_command)] = ""
     copy: Texts = ()
     env: Variables = ()
     services: Services | None = None
     serial_checks: bool = False
     trust_baseline: bool = False
-    sandbox: Annotated[Sandbox, BeforeValidator(lambda value: {"off": True} if value in ("off", False) else value)] = (
-        field(default_factory=Sandbox)
-    )
+    sandbox: Annotated[Sandbox, BeforeValidator(sandbox_switch)] = field(default_factory=Sandbox)
     team: Team | None = None
     skills: Texts = ()
     mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -176,8 +196,8 @@ class Loop:
     timezone: Annotated[str, AfterValidator(timing.check_zone)] = ""
     until: Annotated[str, BeforeValidator(timing.check_date)] = ""
     priority: int = 0
-    autonomy: Annotated[Autonomy, BeforeValidator(lambda value: "L" + str(value).upper().removeprefix("L"))] = "L1"
-    discover: Annotated[tuple[Annotated[Source, BeforeValidator(_named_source)], ...], BeforeValidator(listed)] = ()
+    autonomy: Annotated[Autonomy, BeforeValidator(level)] = "L1"
+    discover: Annotated[tuple[Annotated[Source, BeforeValidator(named_source)], ...], BeforeValidator(listed)] = ()
     context: Texts = ()
     first: str = ""
     base: str = ""

@@ -39,19 +39,19 @@ def shorthand(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
-def _not_bool(value: Any) -> Any:
+def not_bool(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number")
     return value
 
 
-Seconds = Annotated[float, Field(gt=0), BeforeValidator(to_seconds), BeforeValidator(_not_bool)]
+Seconds = Annotated[float, Field(gt=0), BeforeValidator(to_seconds), BeforeValidator(not_bool)]
 Dollars = Annotated[
     float,
     Field(gt=0),
-    BeforeValidator(lambda value: value.strip("$ ") if isinstance(value, str) else _not_bool(value)),
+    BeforeValidator(lambda value: value.strip("$ ") if isinstance(value, str) else not_bool(value)),
 ]
-Count = Annotated[int, Field(gt=0), BeforeValidator(_not_bool)]
+Count = Annotated[int, Field(gt=0), BeforeValidator(not_bool)]
 Text = Annotated[str, Field(pattern=r"\S")]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Patterns = Annotated[tuple[Annotated[Text, AfterValidator(_no_negation)], ...], BeforeValidator(listed)]
@@ -66,7 +66,7 @@ def _variable(grant: str) -> str:
     return grant
 
 
-def _grants(value: Any) -> Any:
+def grants(value: Any) -> Any:
     """A map is the other way in which people write variables."""
     if isinstance(value, dict):
         return [
@@ -76,9 +76,10 @@ def _grants(value: Any) -> Any:
 
 
 def _share(value: Any) -> Any:
-    number = float(value.strip(" %")) / 100 if isinstance(value, str) and value.strip().endswith("%") else value
-    return number / 100 if isinstance(number, int | float) and number > 1 else number
+    if isinstance(value, str) and (percent := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", value)):
+        return float(percent[1]) / 100
+    return value / 100 if isinstance(value, int | float) and value > 1 else not_bool(value)
 
 
-Variables = Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], BeforeValidator(_grants)]
+Variables = Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], BeforeValidator(grants)]
 Share = Annotated[float, Field(gt=0, le=1), BeforeValidator(_share)]
