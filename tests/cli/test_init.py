@@ -1,0 +1,104 @@
+import json
+
+import jsonschema
+import pytest
+from support.project import answer
+
+from loopwright.core import loop_file, schema
+from loopwright.core.documents import parse_yaml
+
+APPROVE = answer(verdict="approve", findings=[])
+
+
+@pytest.fixture
+def started(user):
+    """A repository with a pattern, and one scripted agent for every role."""
+
+    def start(pattern, agent, *flags, files=None):
+        defaults = {"maker": f"cmd:{agent}", "sandbox": {"write": [str(user.spy)]}}
+        project = user.project({"state": "bad\n", ".loops/defaults.yaml": json.dumps(defaults), **(files or {})})
+        written = project.run("init", pattern, *flags)
+        assert written.code == 0, written.err
+        front_matter = loop_file.path_of(project.path, pattern).read_text().split("---\n")[1]
+        jsonschema.validate(parse_yaml("", front_matter).data, json.loads(schema.SHIPPED.read_text()))
+        return project
+
+    return start
+
+
+def passed(project, pattern):
+    done = project.run("run", pattern, "--json")
+    assert done.code == 0, done.out + done.err
+    return done.json
+
+
+def test_init_fills_in_this_repository_and_never_overwrites(project):
+    project.write({"TODO.md": "- [x] Old\n" + "".join(f"- [ ] Task {n}\n" for n in range(30))})
+    assert [each["pattern"] for each in project.run("init", "--json").json] == [
+        "article",
+        "backlog",
+        "flaky",
+        "keep-green",
+    ]
+
+    written = project.run("init", "backlog", "--json", env={"TZ": "Asia/Tokyo"}, cwd="tests")
+
+    loop = loop_file.load(project.path, written["loop"])
+    assert (loop.timezone, loop.discover[0].tasks) == ("Asia/Tokyo", "TODO.md")
+    assert "pytest" in loop.checks[0].command
+    assert loop.limits.open == 30 and 0.8 * loop.limits.usd_per_day >= 30 * loop.limits.usd
+    project.write({".loops/backlog.md": "Mine."})
+    assert project.run("init", "backlog").code == 2
+    assert (project.path / ".loops/backlog.md").read_text() == "Mine."
+
+
+def test_init_raises_no_limit_that_the_defaults_set(started):
+    defaults = "limits: {attempts: 1, usd: 1, usd_per_day: 4, open: 2}"
+    project = started("keep-green", "", "--check", "true", files={".loops/defaults.yaml": defaults})
+
+    assert loop_file.load(project.path, "keep-green").limits.usd_per_day == 4
+
+
+def test_backlog_leaves_a_branch_for_each_open_task(started):
+    tasks = "- [ ] Second (after: First)\n- [ ] First\n  - [ ] A criterion\n- [x] Old\n"
+    project = started("backlog", "echo more >> state", "--check", "true", files={"TASKS.md": tasks})
+
+    runs = passed(project, "backlog")
+
+    assert {run["title"]: project.delivered(run, "state") for run in runs} == {
+        "First": "bad\nmore",
+        "Second": "bad\nmore\nmore",
+    }
+
+
+def test_keep_green_mends_a_red_check(started):
+    project = started("keep-green", "echo good > state", "--check", "grep -q good state")
+
+    (run,) = passed(project, "keep-green")
+
+    assert (run["outcome"], project.delivered(run, "state")) == ("verified", "good")
+
+
+def test_flaky_gives_three_views_to_one_maker(started, user):
+    advise = f"touch notes; {answer(summary='It is the clock.')}"
+    agent = f"if [ $LOOPWRIGHT_ROLE = maker ]; then echo good > state; else {advise}; fi"
+    fails_once = f"echo >> {user.spy}/runs; grep -q good state || [ $(wc -l < {user.spy}/runs) != 3 ]"
+    project = started("flaky", agent, "--check", fails_once)
+
+    (run,) = passed(project, "flaky")
+
+    (to_maker,) = (prompt for call, prompt in project.prompts(run).items() if "maker" in call)
+    assert to_maker.count("It is the clock.") == 3
+    assert all(name in to_maker for name in ("race", "fixture", "environment"))
+    assert (run["outcome"], project.changed(run)) == ("verified", ["state"])
+
+
+def test_article_is_judged_by_three_reviewers_alone(started):
+    write = "mkdir -p docs; echo Hello > docs/article.md"
+    project = started("article", f"if [ $LOOPWRIGHT_ROLE = reviewer ]; then {APPROVE}; else {write}; fi")
+
+    (run,) = passed(project, "article")
+
+    reviews = [gate["detail"] for gate in run["evidence"] if gate["gate"] == "review"]
+    assert reviews == ["style approved", "code approved", "source approved"]
+    assert project.changed(run) == ["docs/article.md"]
