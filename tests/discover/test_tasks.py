@@ -60,6 +60,7 @@ def test_tasks_are_found_by_structure():
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("- ", "* "),
         lambda text: text.replace("- ", "+ "),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: text.replace("\n  ", "\n   ").replace("\n     ", "\n      ").replace("\n- ", "\n1. "),
         lambda text: text.replace("[ ]", "[X]"),
         lambda text: text.replace("[ ]", "[\u3000]").replace("(id: schema)", "\uff08id\uff1aschema\uff09"),

@@ -46,7 +46,8 @@ class _Task:
 
 def items(path: str, content: bytes) -> list[Item]:
     """Every task in the file's order, ticked ones too. Raises UsageError, naming the line, for a wrong list."""
-    outline = task_outline.read(unicodedata.normalize("NFC", text_of(path, content, LARGEST_LIST)))
+    text = plain(text_of(path, content, LARGEST_LIST)).replace("\xa0", " ")  # as pasted from a web page
+    outline = task_outline.read(unicodedata.normalize("NFC", text))
     if (number := len(outline.entries)) > MOST_TASKS:
         raise UsageError(
             f"{path} has {number:,} tasks, over the limit of {MOST_TASKS:,}.", "Move some to another file."
@@ -74,7 +75,7 @@ def _read(entry: Entry, code: set[int]) -> _Task:
                 task.wanted.append((number, value))
         return NOTE.sub(lambda found: "" if found[1] else found[0], text)
 
-    title = " ".join(plain(without_notes(entry.line, entry.text)).split())
+    title = " ".join(without_notes(entry.line, entry.text).split())
     title = re.sub(r"^~~(.*)~~$", r"\1", title)
     labels = {number: found for number, line in entry.below if number not in code and (found := LABELLED.match(line))}
     if any(found[1].lower() == "before" for found in labels.values()):
@@ -85,7 +86,7 @@ def _read(entry: Entry, code: set[int]) -> _Task:
         is_wrapped_title &= bool(line.strip()) and number not in code and not MARKERS.match(line)
         if number not in labels:
             body.append((without_notes(number, line) if is_wrapped_title else line).rstrip())
-    task.title, task.body = one_line(title, LONGEST_TITLE), plain("\n".join(body)).strip("\n")
+    task.title, task.body = one_line(title, LONGEST_TITLE), "\n".join(body).strip("\n")
     return task
 
 
