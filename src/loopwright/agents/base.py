@@ -125,6 +125,15 @@ def cut_short(ended: Exit) -> Reply | None:
 
 
 def as_cost(value: object) -> float | None:
-    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e9:
+    return as_number(value, below=1e9)
+
+
+def as_time(value: object) -> float | None:
+    """Unix time, in seconds."""
+    return as_number(value, below=1e11)
+
+
+def as_number(value: object, below: float) -> float | None:
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < below:
         return float(value)
     return None

@@ -32,6 +32,8 @@ class Command(Program):
             "LOOPWRIGHT_USD": f"{request.usd:g}",
             "LOOPWRIGHT_TURNS": str(request.turns),
         }
+        if request.role == "member":
+            env["LOOPWRIGHT_MEMBER"] = request.agent.name
         return Launch(shell(request.agent.argument), env)
 
     def transcript(self, folder: Path) -> Transcript:
@@ -62,6 +64,8 @@ class ResultFile(Transcript):
         result = base.read_object(self.path)
         cost = base.as_cost(result.pop("cost_usd", None)) if result else None
         reply = Reply("finished") if self.lingered else base.cut_short(ended) or self._exited(ended.code)
+        if reply.ending != "stopped":
+            reply = _refusal(result or {}) or reply
         reply.result = result
         reply.cost_usd, reply.cost_basis = (0.0, "unmetered") if cost is None else (cost, "reported")
         return reply
@@ -73,3 +77,13 @@ class ResultFile(Transcript):
         if code in CANNOT_START:
             return Reply("unable", said, "It runs in a worktree: give an absolute path, or one on PATH.")
         return Reply("failed", said)
+
+
+def _refusal(result: Mapping[str, Any]) -> Reply | None:
+    """What the command says of its provider, whatever its exit code."""
+    if why := result.get("login_failed"):
+        said = "its login failed" + (f": {one_line(why, 300)}" if isinstance(why, str) else "")
+        return Reply("unable", said, "Log it in again.", is_login=True)
+    if isinstance(limit := result.get("usage_limit"), dict):
+        return Reply("usage_limit", resets_at=base.as_time(limit.get("resets_at")))
+    return Reply("usage_limit") if limit else None

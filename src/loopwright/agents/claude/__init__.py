@@ -21,7 +21,8 @@ from loopwright.hooks import deny
 from loopwright.process.launch import Launch
 
 # Bash covers searching, and every tool's description is paid for on every turn.
-TOOLS = {"maker": "Bash,Read,Edit,Write", "fixer": "Bash,Read,Edit,Write", "reviewer": "Bash,Read"}
+MAKER_TOOLS = ("Bash", "Read", "Edit", "Write")
+READER_TOOLS = {"reviewer": ("Bash", "Read"), "reporter": ("Read", "Grep", "Glob")}
 HEADLESS = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # an `@path` in a check's output must stay text
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -47,7 +48,7 @@ class Claude(Program):
         rules.write_text(json.dumps(deny_rules(request.deny)))
         settings.write_text(json.dumps(access.settings | _deny_hook(request, rules)))
         notes.write_text(request.project_notes, encoding="utf-8")
-        allowed = request.agent.tools or TOOLS[request.role].split(",")
+        allowed = request.agent.tools or READER_TOOLS.get(request.role, MAKER_TOOLS)
         tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
         executable = _executable()
         argv = [

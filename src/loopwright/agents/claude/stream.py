@@ -60,6 +60,12 @@ class Stream(Transcript):
         answers = [r["structured_output"] for r in self.results if isinstance(r.get("structured_output"), dict)]
         reply.result = answers[-1] if answers else None
         reply.denials = list(dict.fromkeys(self.denials))
+        if windows := self._windows():
+            used, resets_at = max(windows)
+            if reply.ending != "usage_limit":
+                reply.window_used, reply.resets_at = used, resets_at
+            elif reply.resets_at:  # a plain 429 must not pause work until the window empties
+                reply.window_used = used
         # Totals accumulate within a process, and miss the output of a response that was cut off.
         totals = [cost for r in self.results if (cost := base.as_cost(r.get("total_cost_usd"))) is not None]
         is_settled = bool(self.final) or (bool(self.results) and _is_aborted(self.results[-1]))
@@ -70,6 +76,18 @@ class Stream(Transcript):
         elif self._refused_to_start(ended):
             reply.cost_basis = "reported"
         return reply
+
+    def _windows(self) -> list[tuple[float, float]]:
+        """For each of a subscription's usage windows: the share that is used, and when it empties."""
+        listed = self.window.get("unifiedWindows")
+        windows = [self.window, *(listed.values() if isinstance(listed, dict) else ())]
+        return [
+            (used, resets_at)
+            for window in windows
+            if isinstance(window, dict)
+            and (used := base.as_number(window.get("utilization"), below=100)) is not None
+            and (resets_at := base.as_time(window.get("resetsAt")))
+        ]
 
     def _refused_to_start(self, ended: Exit) -> bool:
         return ended.why == "exited" and not self.position and (ended.code or 0) > 0
@@ -159,7 +177,7 @@ class Stream(Transcript):
 
     def _ending(self, ended: Exit) -> Reply:
         if self.login_failures > LOGIN_FAILURES_ALLOWED:
-            return Reply("unable", "the provider refused the login (HTTP 401)", LOG_IN)
+            return Reply("unable", "the provider refused the login (HTTP 401)", LOG_IN, is_login=True)
         if not (result := self.final):
             return self._without_result(ended)
         reason, status, errors = (result.get(key) for key in ("terminal_reason", "api_error_status", "errors"))
@@ -172,9 +190,9 @@ class Stream(Transcript):
             resets_at = self.window.get("resetsAt") if self.window.get("status") == "rejected" else None
             return Reply("usage_limit", said, resets_at=resets_at if isinstance(resets_at, int) else None)
         if status in (401, 403) or self.error == "authentication_failed":
-            return Reply("unable", said, LOG_IN)
+            return Reply("unable", said, LOG_IN, is_login=True)
         if self.error == "billing_error":
-            return Reply("unable", said, "Add credit to the account.")
+            return Reply("unable", said, "Add credit to the account.", is_login=True)
         if status == 404:
             return Reply("unable", said, "To choose a model, write the agent as `claude:MODEL` in a new run.")
         if result.get("subtype") == "error_max_structured_output_retries":
