@@ -1,4 +1,4 @@
-"""Where each of a loop's items stands: the one source for STATE.md, digests and `status`."""
+"""Where each of a loop's items stands: the one source for STATE.md and digests."""
 
 import time
 from dataclasses import dataclass
@@ -12,33 +12,44 @@ DONE_SHOWN_FOR = 7 * 86400
 
 @dataclass(frozen=True)
 class Card:
+    key: str
     title: str
     state: ItemState
     """Open needs someone, watching needs no action yet."""
     note: str
     first_seen: float
     run: Run | None
-    is_new: bool
-    """Since the pass before the last."""
-    is_newly_done: bool
+
+    @property
+    def mark(self) -> str:
+        """It changes when there is something to tell. A note that is only reworded is not that."""
+        run = self.run
+        return f"{self.state} {run.id} {run.outcome} {run.attempts} {bool(run.merged)}" if run else self.state
 
 
-def cards(journal: Journal, book: LoopBook, since: float | None) -> list[Card]:
-    """Done items are shown for a week."""
+def cards(journal: Journal, book: LoopBook) -> list[Card]:
+    """Done items are shown for a week, counted from the first call that finds them done."""
     now, shown = time.time(), []
     for tracked in book.items():
+        if tracked.gone_at and tracked.done_at and now - tracked.done_at >= DONE_SHOWN_FOR:
+            continue
         run = journal.run(tracked.run) if tracked.run and journal.exists(tracked.run) else None
         state, note = _standing(tracked, run)
         done_at = (tracked.done_at or now) if state == "done" else None
         if done_at != tracked.done_at:
             book.update(tracked.item.key, done_at=done_at)
         if not done_at or now - done_at < DONE_SHOWN_FOR:
-            is_new, is_newly_done = (bool(at) and (at or 0) >= (since or 0) for at in (tracked.first_seen, done_at))
-            shown.append(Card(tracked.item.title, state, note, tracked.first_seen, run, is_new, is_newly_done))
+            shown.append(Card(tracked.item.key, tracked.item.title, state, note, tracked.first_seen, run))
     return shown
 
 
+def by_state(listed: list[Card]) -> dict[str, list[Card]]:
+    return {state: [card for card in listed if card.state == state] for state in ("open", "watching", "done")}
+
+
 def _standing(tracked: Tracked, run: Run | None) -> tuple[ItemState, str]:
+    if run and run.outcome == Outcome.VERIFIED and not tracked.is_pending:
+        return "done", f"merged as {run.merged[:8]}" if run.merged else f"verified, on {run.branch}"
     if tracked.gone_at or (tracked.item.is_done and not run):
         return "done", "no longer found" if tracked.gone_at else "ticked in its list"
     if tracked.is_pending:
@@ -48,8 +59,6 @@ def _standing(tracked: Tracked, run: Run | None) -> tuple[ItemState, str]:
         )
     if not run:
         return tracked.state, tracked.note
-    if run.outcome == Outcome.VERIFIED:
-        return "done", f"merged as {run.merged[:8]}" if run.merged else f"verified, on {run.branch}"
     if run.outcome == Outcome.NOTHING_TO_DO or tracked.item.is_done:
         return "done", "ticked in its list" if tracked.item.is_done else run.reason
     goes_on_alone = run.outcome is None or (run.outcome == Outcome.LIMIT and run.resets_at)
