@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from loopwright.agents import base
+from loopwright.agents import base, equipment
 from loopwright.agents.base import Program, Request, Transcript
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Agent
@@ -34,6 +34,10 @@ class Command(Program):
         }
         if request.role == "member":
             env["LOOPWRIGHT_MEMBER"] = request.agent.name
+        if request.skills:
+            env["LOOPWRIGHT_SKILLS"] = str(equipment.copy_skills(request, request.scratch / "skills"))
+        if request.mcp:
+            env["LOOPWRIGHT_MCP"] = str(equipment.write_servers(request))
         return Launch(shell(request.agent.argument), env)
 
     def transcript(self, folder: Path) -> Transcript:

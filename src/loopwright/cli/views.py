@@ -1,4 +1,4 @@
-"""Runs as text and as JSON."""
+"""Runs and loops as text and as JSON."""
 
 import json
 import os
@@ -11,8 +11,9 @@ from typing import Any, TextIO
 
 import click
 
+from loopwright.api.standing import Standing
 from loopwright.core.records import Gate, Outcome, Run
-from loopwright.core.text import count, dollars, duration, one_line, plain
+from loopwright.core.text import count, dollars, duration, moment, one_line, plain
 
 COLOURS = {0: "green", 1: "red", 5: "red"}
 MARKS = {"passed": ("ok", "green"), "failed": ("NO", "red"), "held": ("??", "yellow")}
@@ -104,9 +105,27 @@ def print_next(command: str, err: bool = False) -> None:
 def print_table(runs: Sequence[Run], now: float) -> None:
     room = min(70, columns(sys.stdout) - 44)
     for run in runs:
-        age = now - run.created
-        ago = next((f"{age // n:.0f}{unit}" for n, unit in ((86400, "d"), (3600, "h"), (60, "m")) if age >= n), "<1m")
+        ago = _age(now - run.created)
         click.echo(f"{run.id}  {state(run, 14)}  {ago:>4} ago  {cost(run):>9}  {one_line(run.title, room)}")
+
+
+def print_loops(loops: Sequence[Standing], now: float) -> None:
+    width = max((len(each.loop) for each in loops), default=0)
+    for each in loops:
+        word = click.style(f"{each.state:<8}", fg="green" if each.state == "on" else "yellow", bold=True)
+        facts = f"last success {_age(now - each.last_success)} ago" if each.last_success else "no success yet"
+        if each.next_pass:
+            facts += f", next {moment(each.next_pass)}" if each.next_pass > now else ", due now"
+        click.echo(f"{one_line(each.loop):<{width}}  {each.level or '--'}  {word}  {facts}")
+        if each.note:
+            click.echo("  " + wrapped(one_line(each.note, 1200), 2, sys.stdout, used=2))
+    if loops:
+        click.echo()
+
+
+def _age(seconds: float) -> str:
+    units = ((86400, "d"), (3600, "h"), (60, "m"))
+    return next((f"{seconds // n:.0f}{unit}" for n, unit in units if seconds >= n), "<1m")
 
 
 def report(runs: Sequence[Run], as_json: bool, listed: bool = False, then: str | None = None) -> int:

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+from loopwright.agents import equipment
 from loopwright.agents.base import Program, Request, Transcript
 from loopwright.agents.claude import login
 from loopwright.agents.claude.stream import Stream
@@ -27,6 +29,7 @@ HEADLESS = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # an `@path` in a check's output must stay text
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS": "1",
     "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",  # the runner commits
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -48,12 +51,12 @@ class Claude(Program):
         rules.write_text(json.dumps(deny_rules(request.deny)))
         settings.write_text(json.dumps(access.settings | _deny_hook(request, rules)))
         notes.write_text(request.project_notes, encoding="utf-8")
-        allowed = request.agent.tools or READER_TOOLS.get(request.role, MAKER_TOOLS)
+        allowed = _allowed_tools(request)
         tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
         executable = _executable()
         argv = [
             str(executable), "--print", "--verbose", "--output-format", "stream-json",
-            "--include-partial-messages", "--no-session-persistence", "--disable-slash-commands",
+            "--include-partial-messages", "--no-session-persistence", *_equipment_flags(request),
             "--setting-sources", "", "--strict-mcp-config", "--settings", str(settings),
             "--model", request.agent.argument, "--json-schema", json.dumps(request.schema),
             "--max-turns", str(request.turns), "--max-budget-usd", f"{request.usd:.6f}",
@@ -65,6 +68,22 @@ class Claude(Program):
 
     def transcript(self, folder: Path) -> Transcript:
         return Stream(folder)
+
+
+def _allowed_tools(request: Request) -> list[str]:
+    """Every tool of a named server, unless `tools` picks among them."""
+    own = request.agent.tools or READER_TOOLS.get(request.role, MAKER_TOOLS)
+    servers = () if any(rule.startswith("mcp__") for rule in own) else request.mcp
+    return [*own, *["Skill"] * bool(request.skills), *(f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', s)}" for s in servers)]
+
+
+def _equipment_flags(request: Request) -> list[str]:
+    flags = [f"--mcp-config={equipment.write_servers(request)}"] if request.mcp else []
+    if not request.skills:
+        return [*flags, "--disable-slash-commands"]
+    plugin = request.scratch / "loop"  # with no settings sources, only a plugin's skills are loaded
+    equipment.copy_skills(request, plugin / "skills")
+    return [*flags, f"--plugin-dir={plugin}"]
 
 
 def _executable() -> Path:

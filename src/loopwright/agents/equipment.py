@@ -1,0 +1,54 @@
+"""A loop's skills and MCP servers, laid out for one call. They are deleted with its scratch folder."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from loopwright.agents.base import Request
+from loopwright.core import machine, redact
+from loopwright.core.errors import LoopwrightError
+
+REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+
+
+def copy_skills(request: Request, into: Path) -> Path:
+    """Each entry is a folder with a SKILL.md, or a folder of such folders."""
+    for entry in request.skills:
+        folder = entry.parent if entry.name == "SKILL.md" else entry
+        if not (found := [*folder.glob("SKILL.md")] or sorted(folder.glob("*/SKILL.md"))):
+            raise LoopwrightError(f"`skills` names {entry}, which holds no SKILL.md.", "Name a skill's folder.")
+        for skill in (file.parent for file in found):
+            if (into / skill.name).exists():
+                raise LoopwrightError(f"`skills` names two skills called {skill.name}.", "Rename one's folder.")
+            shutil.copytree(skill, into / skill.name, symlinks=True)
+    return into
+
+
+def write_servers(request: Request) -> Path:
+    """`${NAME}` is filled in here, so that it reaches its server and is not in the agent's own environment."""
+    path = request.scratch / "mcp.json"
+    path.touch(mode=0o600)
+    path.write_text(json.dumps({"mcpServers": {name: _filled(name, each) for name, each in request.mcp.items()}}))
+    return path
+
+
+def _filled(server: str, value: Any) -> Any:
+    def look_up(reference: re.Match[str]) -> str:
+        name, default = reference.groups()
+        if (found := os.environ.get(name) or default) is None:
+            raise LoopwrightError(
+                f"The MCP server {server} needs ${name}, which is not set.",
+                f"Export it, or add it to {machine.env_file()}.",
+            )
+        if found != default and not found.startswith(("/", "~")):
+            redact.remember([found])
+        return str(found)
+
+    if isinstance(value, dict):
+        return {key: _filled(server, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(server, item) for item in value]
+    return REFERENCE.sub(look_up, value) if isinstance(value, str) else value

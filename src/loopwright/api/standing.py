@@ -1,0 +1,64 @@
+"""How each loop of a checkout stands."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopwright.core import timing
+from loopwright.core.loop_outline import Outline, outlines
+from loopwright.core.text import count
+from loopwright.journal.loops import LoopBook, LoopState
+from loopwright.journal.outbox import Outbox, Told
+from loopwright.journal.store import Journal
+
+
+@dataclass(frozen=True)
+class Standing:
+    loop: str
+    level: str
+    state: str
+    last_pass: float | None
+    last_success: float | None
+    next_pass: float | None
+    note: str
+    unsent: int
+
+
+def of_loops(checkout: Path) -> list[Standing]:
+    database = Journal().database
+    return [_standing(outline, LoopBook(database, str(checkout), outline.name)) for outline in outlines(checkout)]
+
+
+def _standing(outline: Outline, book: LoopBook) -> Standing:
+    now, state, outbox = time.time(), book.state(), Outbox(book)
+    told, unsent = outbox.told(), len(outbox.unsent())
+    is_off = {
+        "broken": not outline.level,
+        "disabled": state.is_disabled,
+        "expired": timing.has_expired(outline.until, outline.timezone, now),
+        "halted": state.halted,
+    }
+    is_on = {"failing": told.failure, "paused": "unread" in told.alerts, "waiting": state.wake_at, "on": True}
+    word = next(word for word, holds in (is_off | is_on).items() if holds)
+    return Standing(
+        outline.name,
+        "L2" if state.demoted and outline.level == "L3" else outline.level,
+        word,
+        state.last_pass,
+        state.last_success,
+        None if word in is_off else _next_pass(outline, state, now),
+        _note(state, told, unsent) if outline.level else f"See why with `loopwright run {outline.name} --dry-run`.",
+        unsent,
+    )
+
+
+def _next_pass(outline: Outline, state: LoopState, now: float) -> float | None:
+    slot = timing.next_slot(outline.schedule, outline.timezone, state.last_pass or now) if outline.schedule else None
+    return min(filter(None, (slot, state.wake_at)), default=None)
+
+
+def _note(state: LoopState, told: Told, unsent: int) -> str:
+    notes = [state.halted * (state.halted not in state.last_note) or told.failure, state.last_note]
+    notes += [f"Held at L2: {state.demoted}."] * bool(state.demoted)
+    notes += [f"{count(unsent, 'notification')} not sent."] * bool(unsent)
+    return " ".join(filter(None, [*notes, told.send_failure]))

@@ -1,0 +1,45 @@
+"""The few keys of a loop file that `status` shows, read without the cost of checking the whole."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from loopwright.core import timing
+
+NOT_LOOPS = ("STATE", "MEMORY", "README")
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
+
+
+@dataclass(frozen=True)
+class Outline:
+    name: str
+    level: str = ""
+    """Empty where the file cannot be read."""
+    schedule: str = ""
+    timezone: str = ""
+    until: str = ""
+
+
+def outlines(checkout: Path) -> list[Outline]:
+    return [_outline(path) for path in sorted(checkout.glob(".loops/*.md")) if path.stem.upper() not in NOT_LOOPS]
+
+
+def _outline(path: Path) -> Outline:
+    from ruamel.yaml import YAML, YAMLError
+
+    defaults = path.with_name("defaults.yaml")
+    try:
+        front = FRONT_MATTER.match(path.read_text("utf-8-sig"))
+        keys: dict[str, Any] = {}
+        for text in (defaults.read_text("utf-8-sig") if defaults.is_file() else "", front[1] if front else ""):
+            keys |= YAML(typ="safe", pure=True).load(text) or {}
+        return Outline(
+            path.stem,
+            "L" + str(keys.get("autonomy") or 1).upper().removeprefix("L"),
+            timing.check_schedule(str(keys.get("schedule") or "")),
+            timing.check_zone(str(keys.get("timezone") or "")),
+            timing.check_date(keys.get("until")),
+        )
+    except (OSError, ValueError, TypeError, YAMLError):
+        return Outline(path.stem)
