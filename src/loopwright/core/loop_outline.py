@@ -8,7 +8,8 @@ from typing import Any
 from loopwright.core import timing
 
 NOT_LOOPS = ("STATE", "MEMORY", "README")
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
+FRONT_MATTER = re.compile(r"\s*-{3,}[ \t]*\n(.*?)^(-{3,}|\.\.\.)[ \t]*$", re.S | re.M)
+BARE_CRON = re.compile(r"^(schedule: +)([*@][^#\n\"]*?)(?= +#| *$)", re.M)
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Outline:
 
 
 def outlines(checkout: Path) -> list[Outline]:
-    return [_outline(path) for path in sorted(checkout.glob(".loops/*.md")) if path.stem.upper() not in NOT_LOOPS]
+    return [_outline(path) for path in sorted(checkout.glob(".loops/[!.]*.md")) if path.stem.upper() not in NOT_LOOPS]
 
 
 def _outline(path: Path) -> Outline:
@@ -33,7 +34,7 @@ def _outline(path: Path) -> Outline:
         front = FRONT_MATTER.match(path.read_text("utf-8-sig"))
         keys: dict[str, Any] = {}
         for text in (defaults.read_text("utf-8-sig") if defaults.is_file() else "", front[1] if front else ""):
-            keys |= YAML(typ="safe", pure=True).load(text) or {}
+            keys |= YAML(typ="safe", pure=True).load(BARE_CRON.sub(r'\1"\2"', text)) or {}
         return Outline(
             path.stem,
             "L" + str(keys.get("autonomy") or 1).upper().removeprefix("L"),
