@@ -53,6 +53,8 @@ def _standing(outline: Outline, book: LoopBook) -> Standing:
 
 
 def _next_pass(outline: Outline, state: LoopState, now: float) -> float | None:
+    if state.last_pass is None and timing.interval(outline.schedule):
+        return now
     slot = timing.next_slot(outline.schedule, outline.timezone, state.last_pass or now) if outline.schedule else None
     return min(filter(None, (slot, state.wake_at)), default=None)
 

@@ -27,7 +27,8 @@ def outlines(checkout: Path) -> list[Outline]:
 
 
 def _outline(path: Path) -> Outline:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     defaults = path.with_name("defaults.yaml")
     try:
