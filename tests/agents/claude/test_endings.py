@@ -96,7 +96,7 @@ def test_a_subscription_limit_keeps_the_work_and_says_when_it_resets(project, cl
         (resumed,) = project.run("resume", run["run"], "--json", env=model.env | SUBSCRIBER).json
 
     assert (run.code, run["attempts"], run["resets_at"], run["cost_usd"]) == (4, 0, resets, RESPONSE)
-    assert "It resets at" in run["reason"]
+    assert "Work can go on at" in run["reason"]
     assert (resumed["outcome"], resumed["attempts"]) == ("verified", 1)
 
 
