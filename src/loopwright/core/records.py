@@ -93,6 +93,8 @@ class Task:
     context: str = ""
     memory: str = ""
     lessons: list[str] = field(default_factory=list)
+    holds_fix: bool = False
+    """For `together`: one of the changes turned the checks green, so they may not stay red."""
 
     @property
     def has_maker(self) -> bool:
