@@ -11,7 +11,7 @@ from loopwright.core import machine, settings
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
-from loopwright.engine import calls, decisions, ownership, start
+from loopwright.engine import calls, decisions, one_off, ownership, start
 from loopwright.engine.advance import drive
 from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
@@ -25,18 +25,18 @@ STOP_WAIT = 120
 
 def fix(folder: Path, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
     """Turn the checks green. `given` holds the keys of `.loops/defaults.yaml`, and overrides that file."""
-    return _begin(folder, given, watcher, lambda journal, repo, loop: start.start_fix(journal, repo, folder, loop))
+    return _begin(folder, given, watcher, lambda journal, repo, loop: one_off.start_fix(journal, repo, folder, loop))
 
 
 def goal(folder: Path, text: str, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
     """Work until a sentence, or the spec file that it names, is met."""
-    return _begin(folder, given, watcher, lambda j, repo, loop: start.start_goal(j, repo, folder, loop, text))
+    return _begin(folder, given, watcher, lambda j, repo, loop: one_off.start_goal(j, repo, folder, loop, text))
 
 
 def verify(folder: Path, given: Mapping[str, Any], base: str | None = None, watcher: Watcher | None = None) -> Run:
     """Judge the working tree against a base. No model is called unless `given` names reviewers."""
     given = {"reviewers": [], **given}
-    return _begin(folder, given, watcher, lambda j, repo, loop: start.start_verify(j, repo, folder, loop, base))
+    return _begin(folder, given, watcher, lambda j, repo, loop: one_off.start_verify(j, repo, folder, loop, base))
 
 
 def _begin(

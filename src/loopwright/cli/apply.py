@@ -23,23 +23,21 @@ def apply(run_ids: tuple[str, ...], everything: bool, unverified: bool, as_json:
     if bool(run_ids) == everything:
         raise click.UsageError("Give one RUN or more, or --all.")
     runs = applying.waiting(Path.cwd()) if everything else [reading.run(each) for each in dict.fromkeys(run_ids)]
-    if len(runs) > 1:
-        with progress.watching() as watcher:
-            done = applying.apply_together(runs, watcher)
-    else:
-        done = applying.apply(runs[0], unverified) if runs else applying.Applied()
+    with progress.watching() as watcher:
+        done = applying.apply_all(runs, unverified, watcher)
+    if brought := [run.id for run in done.runs if run not in runs]:
+        click.echo(f"Also applied, as what it comes after: {some(brought, 20)}", err=True)
     if done.left_out:
         click.echo(plain(f"Left out, as on the denylist: {some(done.left_out, 20)}"), err=True)
     for run_id, why in done.conflicts.items():
         click.echo(plain(f"Left out {run_id}: {why}. Its branch is kept."), err=True)
     if as_json:
         more = {"applied": done.written, "left_out": done.left_out, "next": "git diff"}
-        shown = [views.run_json(run) | (more if run in done.runs else {"applied": None}) for run in runs]
+        refused = {run_id: {"applied": None, "conflict": why} for run_id, why in done.conflicts.items()}
+        shown = [{**views.run_json(run), **refused.get(run.id, more)} for run in runs]
         views.print_json(shown[0] if len(run_ids) == 1 else shown)
     else:
-        changed = (
-            f"Changed in {runs[0].repo}: {some(done.written, 20)}" if done.written else "Nothing is left to apply."
-        )
-        click.echo(plain(changed))
+        nothing = "Nothing was applied." if done.conflicts else "Nothing is left to apply."
+        click.echo(plain(f"Changed in {runs[0].repo}: {some(done.written, 20)}") if done.written else nothing)
         views.print_next("git diff")
     sys.exit(bool(done.conflicts))

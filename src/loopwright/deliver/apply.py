@@ -22,8 +22,7 @@ def apply(repo: Repo, base: str, tree: str) -> list[str]:
         except ConflictError as conflict:
             raise ConflictError(f"Nothing was applied: {conflict.message}") from None
         writes = repo.changes(current, merged)
-        # Not one that merely lost its place to a folder or file of the same name.
-        replaced = {change.path for change in writes if change.old} & touched
+        replaced = {change.path for change in writes if change.old}
         if blocked := [c.path for c in writes if not c.old and _in_the_way(repo.root, c.path, replaced)]:
             raise ConflictError(f"Nothing was applied: a file of yours is in the way of {some(blocked)}.", "Move it.")
         if locked := [change.path for change in writes if not _is_writable(repo.root / change.path)]:

@@ -9,8 +9,9 @@ from loopwright.core.locks import try_lock
 from loopwright.core.loop import AutoMerge
 from loopwright.core.paths import matches
 from loopwright.core.text import some
-from loopwright.workspace.git import Git, GitError
+from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import Repo
+from loopwright.workspace.snapshot import require_settled
 
 
 def base_branch(repo: Repo, chosen: str) -> str:
@@ -43,7 +44,9 @@ def tip(repo: Repo, branch: str, is_merging: bool) -> str:
 def merge_target(repo: Repo, branch: str) -> tuple[str | None, str]:
     """Where the local branch is, and the commit to build on so that it can be fast-forwarded."""
     local, start = repo.resolve(f"refs/heads/{branch}"), tip(repo, branch, is_merging=True)
-    return local, start if not local or repo.is_ancestor(local, start) else local
+    if local and not repo.is_ancestor(local, start):
+        raise ConflictError(f"`{branch}` and its remote have diverged, so pull first")
+    return local, start
 
 
 def objection(repo: Repo, rules: AutoMerge, base: str, tree: str, fields: Mapping[str, Any]) -> str | None:
@@ -65,13 +68,23 @@ def fast_forward(repo: Repo, branch: str, old: str | None, new: str) -> None:
     checkout = repo.git("for-each-ref", "--format=%(worktreepath)", ref)
     try:
         if checkout:
-            Git(Path(checkout))("merge", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--quiet", new)
+            _fast_forward_files(Repo(Path(checkout)), old, new)
         elif _is_being_rebased(repo, ref):
             raise LoopwrightError("it is being rebased")
         else:
             repo.move(ref, new, old)
     except LoopwrightError as error:
         raise ConflictError(f"`{branch}` could not be moved: {error.message}") from None
+
+
+def _fast_forward_files(checkout: Repo, old: str | None, new: str) -> None:
+    if (head := require_settled(checkout)) != old:
+        raise LoopwrightError("it changed while the merge was being verified")
+    # git would bring these back without a word.
+    deleted = set(checkout.git.names("diff-files", "-z", "--name-only", "--diff-filter=D"))
+    if undone := [change.path for change in checkout.changes(head, new) if change.new and change.path in deleted]:
+        raise LoopwrightError(f"you have deleted {some(undone)}, and not committed that")
+    checkout.git("merge", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-autostash", "--quiet", new)
 
 
 def is_reverted(repo: Repo, merged: str, now: str) -> bool:

@@ -7,6 +7,7 @@ from loopwright.core.errors import UsageError
 from loopwright.core.records import Decision, Outcome, Phase
 from loopwright.core.text import plain
 from loopwright.engine.session import Session
+from loopwright.engine.settle import protecting, read_spec
 from loopwright.verify.baseline import Baseline
 
 WAITING = (Outcome.NEEDS_APPROVAL, Outcome.BLOCKED)
@@ -38,8 +39,8 @@ def go_on(session: Session, kind: Literal["answer", "retry"], text: str) -> None
     if kind == "answer":
         _require(session, "answered", run.outcome in WAITING)
     _require(session, "retried", run.outcome not in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not run.branch)
-    if session.task.spec and run.tree:
-        _adopt_spec(session, run.tree)
+    if session.task.spec and kind == "answer":
+        _adopt_spec(session)
     has_baseline = bool(session.journal.get(run.id, "baseline", Baseline))
     # An attempt that was cut off before its verdict is still judged first.
     phase: Phase = run.phase if run.phase != "done" and run.outcome not in WAITING else "make"
@@ -47,13 +48,19 @@ def go_on(session: Session, kind: Literal["answer", "retry"], text: str) -> None
     _record(session, Decision(kind, judged, run.tree, plain(text)), phase if has_baseline else "prepare", None)
 
 
-def _adopt_spec(session: Session, draft: str) -> None:
-    """The person's own version, if they have written one meanwhile, or else the draft that they read."""
-    repo, path = session.repo, session.task.spec
-    theirs = repo.root / path
-    if content := theirs.read_bytes() if theirs.is_file() else repo.read([repo.files(draft).get(path)])[0]:
-        session.task = replace(session.task, text=plain(content.decode("utf-8-sig", errors="replace")), spec="")
-        session.journal.put(session.run.id, "task", session.task)
+def _adopt_spec(session: Session) -> None:
+    """The person's own version, or else the draft that they read, joins the base, where no agent may edit it."""
+    repo, run, spec = session.repo, session.run, session.task.spec
+    entry = repo.files(session.attempts()[-1].tree).get(spec)
+    if (theirs := repo.root / spec).is_file():
+        text, entry = read_spec(theirs, spec), repo.store(theirs.read_bytes(), "100644")
+    elif not (text := repo.read([entry])[0].decode("utf-8-sig", errors="replace")):
+        return
+    run.tree = repo.edited(repo.tree_of(run.base), {spec: entry})
+    run.base = repo.commit(run.tree, run.base, f"Add {spec}\n")
+    repo.keep(run.ref("spec"), run.base)
+    session.task = replace(session.task, text=plain(text), spec="")
+    session.loop = protecting(session.loop, repo.root, theirs)
 
 
 def _require(session: Session, done: str, is_possible: bool) -> None:
@@ -68,6 +75,8 @@ def _record(session: Session, decision: Decision, phase: Phase, outcome: Outcome
     run.phase, run.outcome = phase, outcome
     with session.journal.database.transaction():
         session.journal.put(run.id, "decision", decision, len(session.decisions()) + 1)
+        session.journal.put(run.id, "task", session.task)
+        session.journal.put(run.id, "loop", session.loop)
         session.journal.mark_read(run)
         session.save()
     session.say("note", f"a person said {decision.kind}" + (f": {decision.text}" if decision.text else ""))

@@ -30,45 +30,53 @@ def make(session: Session) -> Step:
     if attempt.note:
         session.say("note", attempt.note)
     if attempt.blocked:
-        said = f"The {attempt.role} stopped: {attempt.blocked}"
+        said = attempt.blocked if attempt.role == "drafter" else f"The {attempt.role} stopped: {attempt.blocked}"
         return _for_approval(session, recent, said) or Done(Outcome.BLOCKED, said)
     return Continue("verify")
 
 
 def _attempt(session: Session, role: Role, history: Sequence[Attempt]) -> Attempt:
-    loop, task, number = session.loop, session.task, len(history) + 1
-    last = history[-1] if history else None
+    loop, number = session.loop, len(history) + 1
+    if session.task.spec:
+        return _draft(session, number, history[-1].tree if history else session.repo.tree_of(session.run.base))
+    last = history[-1] if history and history[-1].role != "drafter" else None
     start = (last.evidence.restart if last.evidence else last.tree) if last else session.repo.tree_of(session.run.base)
-    if task.spec:
-        return _draft(session, number, start)
-    if loop.first and not history:
-        variables = _variables(task.items[0]) if task.items else {}
-        done = work.do(session, Agent(f"cmd:{loop.first}"), "first", number, start, lambda: "", variables=variables)
-        if done.tree != start:
-            return Attempt(number, "first", done.tree, "Made by the loop's `first` command, with no model.")
-    brief = None
-    if loop.team and all(attempt.role in ("first", "drafter") for attempt in history):
+    if loop.first and not history and (by_command := _first(session, start)):
+        return by_command
+    brief = team.brief_of(session)
+    if loop.team and (not last or last.role == "first"):
         brief = team.convene(session, loop.team, start)
         start = brief.tree
         if loop.team.mode == "build" and (brief.blocked or not brief.conflicts):
             summary = "\n".join(f"{name}: {said}" for name, said in brief.said.items())
-            return Attempt(number, "member", brief.tree, summary, brief.blocked.strip())
+            return Attempt(number, "member", start, summary, brief.blocked.strip(), brief.lesson)
     agent = loop.fixer if role == "fixer" and loop.fixer else loop.maker
-    prompt = partial(
-        prompts.for_maker, session, role, history, brief.said if brief else {}, brief.conflicts if brief else []
-    )
-    done = work.do(session, agent, role, number, start, prompt)
+    done = work.do(session, agent, role, number, start, partial(prompts.for_maker, session, role, agent, last, brief))
     return Attempt(number, role, done.tree, done.summary, done.blocked, done.lesson, done.note)
+
+
+def _first(session: Session, start: str) -> Attempt | None:
+    variables = _variables(session.task.items[0]) if session.task.items else {}
+    done = work.do(session, Agent(f"cmd:{session.loop.first}"), "first", 1, start, lambda: "", variables=variables)
+    if done.tree != start:
+        return Attempt(1, "first", done.tree, "Made by the loop's `first` command, with no model.")
+    session.run.tree = None
+    session.say("note", f"`first` did not do it: {done.note or 'it changed nothing'}")
+    return None
 
 
 def _draft(session: Session, number: int, start: str) -> Attempt:
     """Nothing is built from a spec that no person has read."""
     spec, run = session.task.spec, session.run.id
-    done = work.do(session, session.loop.maker, "maker", number, start, partial(prompts.for_draft, session.task))
-    draft = session.repo.files(done.tree).get(spec)
-    read = f"Read it with `loopwright diff {run}`. Then `loopwright answer {run} TEXT` builds it, with your changes."
-    blocked = f"{spec} did not exist, so it was drafted. {read}" if draft else f"{spec} does not exist. {done.blocked}"
-    return Attempt(number, "drafter", session.repo.edited(start, {spec: draft}), blocked=blocked.strip())
+    done = work.do(session, session.loop.maker, "maker", number, start, partial(prompts.for_draft, session))
+    if draft := session.repo.files(done.tree).get(spec):
+        blocked = (
+            f"{spec} did not exist, so it was drafted. Read it with `loopwright diff {run}`. "
+            f"Then `loopwright answer {run} TEXT` builds it, or `loopwright retry {run} TEXT` drafts it again."
+        )
+    else:
+        blocked = f"{spec} does not exist, and no draft was written. {done.blocked}".strip()
+    return Attempt(number, "drafter", session.repo.edited(start, {spec: draft}), blocked=blocked)
 
 
 def _variables(item: Item) -> dict[str, str]:
@@ -76,7 +84,7 @@ def _variables(item: Item) -> dict[str, str]:
     values = {"id": item.key, **item.fields, "title": item.title, "body": item.body}
     texts = {name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()}
     return {
-        f"LOOPWRIGHT_ITEM_{re.sub(r'[^A-Z0-9]', '_', k.upper())}": v.replace("\0", "")[:30_000]
+        f"LOOPWRIGHT_ITEM_{re.sub(r'[^A-Z0-9]', '_', k.upper())}": re.sub("[\0\ud800-\udfff]", "", v)[:30_000]
         for k, v in texts.items()
     }
 

@@ -1,18 +1,20 @@
 """The phases that call no agent. Each is safe to repeat after a crash."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from loopwright import agents
 from loopwright.core.errors import LoopwrightError
-from loopwright.core.records import Attempt, Gate, Outcome
+from loopwright.core.records import Attempt, Evidence, Gate, Outcome
+from loopwright.engine import team
 from loopwright.engine.session import Session
-from loopwright.engine.start import cast
+from loopwright.engine.settle import cast
 from loopwright.engine.steps import Continue, Done, Step
 from loopwright.verify import baseline
 from loopwright.verify.compare import compare
 from loopwright.verify.judge import Judge, judge_together
 from loopwright.workspace import isolation
-from loopwright.workspace.bench import GATE
+from loopwright.workspace.bench import GATE, Bench
 
 
 def prepare(session: Session) -> Step:
@@ -28,7 +30,9 @@ def prepare(session: Session) -> Step:
     if not (measured := next(iter(session.journal.get(run.id, "baseline", baseline.Baseline)), None)) or kind != "fix":
         if session.loop.checks:
             session.say("phase", "Running the checks on the unchanged code")
-        measured = baseline.measure(session.bench(GATE), session.check_logs, must_fix=kind == "fix")
+        measured = baseline.measure(
+            session.bench(GATE), session.check_logs, must_fix=kind == "fix" or session.task.holds_fix
+        )
         session.journal.put(run.id, "baseline", measured)
     if (
         kind == "item"
@@ -54,12 +58,24 @@ def verify(session: Session) -> Step:
     session.say("phase", "Verifying" if by_a_person else f"Attempt {attempt.number}: verifying")
     logs = session.check_logs / f"attempt-{attempt.number}"
     bench, first = session.bench(GATE), _to_try_first(session, attempt, earlier)
+    of_team = team.account(session, attempt.tree)
     if session.task.kind == "together":
-        attempt.evidence = judge_together(bench, session.baseline, attempt.tree, logs)
+        attempt.evidence = judge_merge(bench, session.baseline, attempt.tree, logs)
+    elif of_team and of_team.result == "failed":
+        attempt.evidence = Evidence(attempt.tree, [of_team], signature=of_team.detail, restart=attempt.tree)
     else:
         attempt.evidence = Judge(bench, session.baseline, logs, first, by_a_person)(attempt.tree)
+        attempt.evidence.gates += [of_team] if of_team else []
     session.keep(attempt)
     return refused(session, attempt.refusal) if attempt.refusal else Continue("review")
+
+
+def judge_merge(bench: Bench, measured: baseline.Baseline, tree: str, logs: Path) -> Evidence:
+    """Being as red as the base is not green together."""
+    evidence = judge_together(bench, measured, tree, logs)
+    if measured.results and not evidence.refusal and all(gate.result != "passed" for gate in evidence.gates):
+        evidence.gates.append(Gate("checks", "failed", "every check is red, as it is without the change"))
+    return evidence
 
 
 def refused(session: Session, refusal: Gate) -> Step:

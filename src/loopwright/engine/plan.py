@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from loopwright import agents
 from loopwright.core.text import count, dollars, duration, one_line, some
 from loopwright.engine.session import Session
-from loopwright.engine.start import cast
+from loopwright.engine.settle import cast
 from loopwright.workspace import holdout, snapshot
 
 
@@ -27,6 +27,8 @@ def describe(session: Session) -> Iterator[str]:
         payers = (agents.program(agent.program).billing(loop.billing) for agent in cast(loop))
         billing = next((f"{mode}: {how}" for mode, how in payers if how), "unmetered, unless the agent reports a cost")
         yield f"agents   {makers}reviewer {', '.join(reviewers) or 'none'}"
+        if loop.team:
+            yield f"team     {some([member.name for member in loop.team.members], 10)} ({loop.team.mode})"
         yield (
             f"limits   {count(limits.attempts, 'attempt')}, {dollars(limits.usd)}, {duration(limits.time)}, "
             f"{limits.turns} turns a call; {dollars(limits.usd_per_day)} and {limits.calls_per_day} calls a day"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
@@ -10,6 +10,7 @@ import jinja2
 from loopwright.core.loop import Agent, Loop, Team
 from loopwright.core.records import Attempt, Role, Task
 from loopwright.core.text import clip, visible
+from loopwright.engine.brief import Brief
 from loopwright.engine.session import Session
 from loopwright.verify.digest import digest
 from loopwright.verify.judge import SUSPICION
@@ -36,11 +37,8 @@ _templates = jinja2.Environment(
 _templates.filters |= {"fence": fence, "clip": clip}
 
 
-def for_maker(
-    session: Session, role: Role, history: Sequence[Attempt], team: Mapping[str, str], conflicts: Sequence[str]
-) -> str:
-    agent = session.loop.fixer if role == "fixer" and session.loop.fixer else session.loop.maker
-    return _for_worker(f"{role}.md", session, agent, history[-1] if history else None, team=team, conflicts=conflicts)
+def for_maker(session: Session, role: Role, agent: Agent, last: Attempt | None, brief: Brief | None) -> str:
+    return _for_worker(f"{role}.md", session, agent, last, brief=brief, builders=_builders(session.loop))
 
 
 def for_member(session: Session, team: Team, member: Agent) -> str:
@@ -54,7 +52,7 @@ def _for_worker(template: str, session: Session, agent: Agent, last: Attempt | N
         task=session.task,
         instructions=agent.prompt,
         failures="\n\n".join(map(digest, session.baseline.to_fix)),
-        words=[decision.text for decision in session.decisions() if decision.text],
+        words=_words(session),
         last=last,
         **more,
     )
@@ -62,14 +60,23 @@ def _for_worker(template: str, session: Session, agent: Agent, last: Attempt | N
 
 def first_for_maker(loop: Loop, task: Task, failures: str) -> str:
     """For a preview, where there is no run."""
-    empty: dict[str, object] = dict.fromkeys(("words", "last", "team", "conflicts"))
+    empty: dict[str, object] = dict.fromkeys(("words", "last", "brief", "builders"))
     return _templates.get_template("maker.md").render(
         empty, loop=loop, task=task, instructions=loop.maker.prompt, failures=failures
     )
 
 
-def for_draft(task: Task) -> str:
-    return _templates.get_template("draft.md").render(task=task)
+def for_draft(session: Session) -> str:
+    return _templates.get_template("draft.md").render(task=session.task, words=_words(session))
+
+
+def _words(session: Session) -> list[str]:
+    return [decision.text for decision in session.decisions() if decision.text]
+
+
+def _builders(loop: Loop) -> list[Agent]:
+    """Their specs are part of the task."""
+    return [each for each in loop.team.members if each.prompt] if loop.team and loop.team.mode == "build" else []
 
 
 def for_reporter(task: Task) -> str:
@@ -84,8 +91,9 @@ def for_reviewer(session: Session, reviewer: Agent, attempt: Attempt, earlier: S
     return _templates.get_template("reviewer.md").render(
         instructions=reviewer.prompt,
         title=session.run.title,
+        builders=_builders(session.loop),
         task=session.task,
-        words=[decision.text for decision in session.decisions() if decision.text],
+        words=_words(session),
         gates=attempt.evidence.gates,
         suspicions=[gate.detail for gate in attempt.evidence.gates if gate.detail.startswith(SUSPICION)],
         findings=list(dict.fromkeys(finding for other in earlier for finding in other.findings)),
