@@ -47,3 +47,14 @@ def test_memory_reaches_everyone_and_lessons_only_makers(user):
     assert all("Use tabs" in prompt and len(prompt) < 11_000 for prompt in (maker, review))
     assert "Mind the gap" in maker and "!" * 300 not in maker and "Wrong lesson" not in maker
     assert "Mind the gap" not in review
+
+
+def test_a_draft_can_be_sent_back_and_the_persons_own_spec_wins(user):
+    project = user.project(FILES)
+    maker = by_attempt("echo one > spec.md", "echo two >> spec.md", "cp spec.md built.txt")
+    run = project.run(*goal(project, "spec.md", maker, "--check", "true"))["run"]
+    again = project.run("retry", run, "Say more", "--json")
+    assert again["outcome"] == "blocked" and "Say more" in project.prompts(again)["2-maker-1"]
+    project.write({"spec.md": "mine\n"})
+    assert project.delivered(project.run("answer", run, "Go", "--json"), "built.txt") == "mine"
+    assert project.run("apply", run, "--json")["applied"] == ["built.txt"]
