@@ -55,13 +55,19 @@ class Progress(Watcher):
 
 
 @contextmanager
-def watching(names_runs: bool = False) -> Iterator[Progress]:
-    """While it is open, a signal stops the run cleanly instead of ending this process."""
-    progress = Progress(sys.stderr.isatty(), names_runs)
+def stopping_on_signals(watcher: Watcher) -> Iterator[None]:
+    """While it is open, a signal stops the work cleanly instead of ending this process."""
     with ExitStack() as stack:
         for number in SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
-                stack.callback(signal.signal, number, signal.signal(number, lambda *_: progress.stop.set()))
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: watcher.stop.set()))
+        yield
+
+
+@contextmanager
+def watching(names_runs: bool = False) -> Iterator[Progress]:
+    progress = Progress(sys.stderr.isatty(), names_runs)
+    with stopping_on_signals(progress), ExitStack() as stack:
         if progress.is_live:
             from rich.console import Console
             from rich.live import Live
