@@ -10,13 +10,15 @@ from loopwright.core.errors import UsageError
 
 DAILY_USD = 100.0
 
+_loaded: set[str] = set()
+
 
 def env_file() -> Path:
     return Path(platformdirs.user_config_dir("loopwright")) / "env"
 
 
 def load_env_file() -> None:
-    """A scheduled pass has no shell to give it secrets. A variable that is set already wins."""
+    """A scheduled pass has no shell to give it secrets. A variable that the process was given wins."""
     path = env_file()
     if not path.is_file():
         return
@@ -26,7 +28,8 @@ def load_env_file() -> None:
 
     values = {name: value or "" for name, value in dotenv_values(path, encoding="utf-8-sig", interpolate=False).items()}
     redact.remember([*redact.secrets_among(values), *(value for value in values.values() if "://" in value)])
-    os.environ.update({name: value for name, value in values.items() if name not in os.environ})
+    _loaded.update(values.keys() - os.environ.keys())  # so that a long `watch` takes up a rotated key
+    os.environ.update({name: value for name, value in values.items() if name in _loaded})
 
 
 def daily_usd() -> float:

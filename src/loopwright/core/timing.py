@@ -1,6 +1,8 @@
 """Schedules, time zones and days. Every reading of the wall clock is `time.time()`."""
 
+import itertools
 import re
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from datetime import time as time_of_day
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -26,13 +28,19 @@ def interval(schedule: str) -> float | None:
         return None
 
 
-def next_slot(schedule: str, timezone: str, after: float) -> float:
-    """The first firing later than `after`. A time that the clocks skip or repeat fires once."""
+def slots(schedule: str, timezone: str, after: float) -> Iterator[float]:
+    """The firings later than `after`. A time of day that the clocks skip or repeat fires once."""
     from cronsim import CronSim
 
     if seconds := interval(schedule):
-        return after + seconds
-    return next(CronSim(schedule, datetime.fromtimestamp(after, UTC).astimezone(zone(timezone)))).timestamp()
+        return itertools.count(after + seconds, seconds)
+    found = CronSim(schedule, datetime.fromtimestamp(after, UTC).astimezone(zone(timezone)))
+    # From within a repeated hour, cronsim offers that hour's first occurrence, which is past.
+    return (slot for slot in map(datetime.timestamp, found) if slot > after)
+
+
+def next_slot(schedule: str, timezone: str, after: float) -> float:
+    return next(slots(schedule, timezone, after))
 
 
 def day_start(now: float, timezone: str, days_on: int = 0) -> float:
@@ -64,7 +72,8 @@ def check_schedule(schedule: str) -> str:
                 raise CronSimError("it needs five fields")
             next_slot(schedule, "UTC", 0)
     except (CronSimError, StopIteration) as error:
-        raise ValueError(f'should be cron, such as "0 7 * * 1-5", or an interval, such as 15m: {error}') from None
+        cause = str(error) or "it never fires"
+        raise ValueError(f'should be cron, such as "0 7 * * 1-5", or an interval, such as 15m: {cause}') from None
     return schedule
 
 

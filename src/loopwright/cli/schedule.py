@@ -1,0 +1,137 @@
+import json
+from pathlib import Path
+
+import click
+
+from loopwright.cli import options
+from loopwright.core.errors import UsageError
+
+TICK_SLACK = 20
+"""A pass begins a little after its tick. With no slack, `5m` would come to mean six minutes."""
+
+
+def _only_system(ctx: click.Context, param: click.Parameter, target: str) -> None:
+    if target != "system":
+        raise UsageError(f"`--to {target}` does not exist yet.", "Use `--to system`, or `loopwright watch`.")
+
+
+loop_name = click.argument("name", metavar="[LOOP]", required=False)
+target = click.option(
+    "--to",
+    type=click.Choice(["system", "github", "routine", "temporal"]),
+    default="system",
+    callback=_only_system,
+    expose_value=False,
+    help="Only `system` exists yet.",
+)
+
+
+@click.group()
+def schedule() -> None:
+    """Keep loops going with no terminal open.
+
+    Example: loopwright schedule install
+    """
+
+
+@schedule.command()
+@loop_name
+@target
+@click.option("--using", type=click.Choice(["systemd", "launchd", "cron"]), help="[whichever this machine has]")
+@click.option("--print", "only_print", is_flag=True, help="Print what would be written, and install nothing.")
+@options.as_json
+def install(name: str | None, using: str | None, only_print: bool, as_json: bool) -> None:
+    """Schedule one loop, or all of them, once they prove able to run without this shell."""
+    from loopwright.api import scheduling
+    from loopwright.cli import views
+
+    done = scheduling.install(Path.cwd(), name, using, only_print)
+    if as_json:
+        views.print_json(done)
+    elif only_print:
+        click.echo("\n".join(f"==> {place} <==\n{text}" for place, text in done["files"].items()))
+    else:
+        click.echo(f"Scheduled with {done['scheduler']}: {', '.join(done['loops'])}")
+        click.echo("\n".join([*done["notes"], f"Log: {done['log']}"]))
+        views.print_next("loopwright schedule list")
+
+
+@schedule.command()
+@loop_name
+@target
+@options.as_json
+def remove(name: str | None, as_json: bool) -> None:
+    """Take one loop, or all of them, off the system's scheduler."""
+    from loopwright.api import scheduling
+
+    done = scheduling.remove(Path.cwd(), name)
+    said = f"Removed {name}. Still scheduled: {', '.join(done['loops'])}" if done["loops"] else "Removed the schedule."
+    click.echo(json.dumps(done) if as_json else said if done["removed"] else "Nothing was scheduled here.")
+
+
+@schedule.command("list")
+@loop_name
+@target
+@options.as_json
+def list_(name: str | None, as_json: bool) -> None:
+    """The scheduled loops of this repository, each with its next pass and its last success."""
+    from loopwright.api import scheduling
+    from loopwright.cli import views
+    from loopwright.core.text import count, moment
+
+    def when(at: float | None) -> str:
+        return moment(at) if at else "none"
+
+    rows = scheduling.listing(Path.cwd(), name)
+    if as_json:
+        views.print_json(rows)
+        return
+    for row in rows:
+        click.secho(f"{row['loop']}  {row['schedule'] or ''} {row['timezone'] or ''}".strip(), bold=True)
+        missed = f", {count(row['missed'], 'missed slot')}" if row["missed"] else ""
+        click.echo(f"  next pass: {when(row['next_pass'])}, last success: {when(row['last_success'])}{missed}")
+        if row["note"]:
+            click.echo(f"  {row['note']}")
+    if job := next(iter(rows), None):
+        state = "active" if job["active"] else "NOT ACTIVE"
+        click.echo(f"{job['scheduler']}: {state}, last tick: {when(job['last_tick'])}\nLog: {job['log']}")
+    else:
+        click.echo("Nothing is scheduled here.")
+    views.print_next("loopwright status" if job and job["active"] else "loopwright schedule install")
+
+
+@schedule.command(hidden=True)
+@click.argument("root", type=Path)
+@click.argument("log", type=Path)
+def tick(root: Path, log: Path) -> None:
+    """What the scheduler runs. While one pass works, it stays and starts the others as they fall due."""
+    from loopwright.api import scheduling
+    from loopwright.api.timetable import Timetable
+    from loopwright.core.text import plain
+
+    scheduling.mark_tick(log)
+    table = Timetable(root, slack=TICK_SLACK)
+
+    def follow() -> None:
+        scheduling.mark_tick(log)
+        table.names = scheduling.Job(table.repo).names()
+
+    follow()
+    for name in table.reload():
+        if table.note_breakage(name) and name in table.broken:
+            click.echo(plain(f"Error in the loop {name}: {table.broken[name]}"), err=True)
+    if table.due():
+        from loopwright.cli.keeping import keep
+
+        keep(table, until_idle=True, each_round=follow)
+
+
+@schedule.command(hidden=True)
+@click.option("--routed", multiple=True)
+@click.argument("root", type=Path)
+@click.argument("names", nargs=-1)
+def rehearse(routed: tuple[str, ...], root: Path, names: tuple[str, ...]) -> None:
+    """What `install` runs in the scheduler's environment."""
+    from loopwright.api import rehearsal
+
+    click.echo(json.dumps(rehearsal.rehearse(root, names, routed)))
