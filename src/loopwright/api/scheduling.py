@@ -16,8 +16,8 @@ from loopwright.core import loop_file, machine
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.home import state_home
 from loopwright.core.text import one_line, plain
-from loopwright.deliver.timers import TIMERS, Timer
-from loopwright.deliver.timers.base import write
+from loopwright.deliver.timers import TIMERS
+from loopwright.deliver.timers.base import Timer, write
 from loopwright.workspace.repo import Repo
 
 # Where things are, and the daily cap. None of them is a secret.

@@ -98,7 +98,10 @@ class Timetable:
         state = self.book(loop.name).state()
         if self.resting(loop):
             return None
-        times = [state.wake_at, now if self._was_cut_off(state) else None]
+        wake_at = state.wake_at
+        if wake_at and state.last_pass and wake_at <= state.last_pass:  # a limit outlasts the end that it named
+            wake_at = state.last_pass + 60
+        times = [wake_at, now if self._was_cut_off(state) else None]
         if loop.schedule:
             seconds = timing.interval(loop.schedule)
             clock_was_wrong = (state.last_pass or 0) > now + 86400
