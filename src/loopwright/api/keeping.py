@@ -1,5 +1,6 @@
 """Keep loops on their schedules, each pass in a thread of its own."""
 
+import gc
 import hashlib
 import threading
 import time
@@ -88,6 +89,7 @@ class Keeper:
         with try_lock(self.table.file(entry.loop, "turn")) as won:
             if won and self.table.is_due(entry):  # another scheduler may have served the slot meanwhile
                 self._run(entry)
+        gc.collect()  # a pass's journal connection is in a cycle, and holds its files until a rare full collection
 
     def _run(self, entry: Entry) -> None:
         table, loop = self.table, entry.loop
