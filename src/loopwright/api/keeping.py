@@ -13,16 +13,20 @@ from wakepy import keep
 
 from loopwright.api import loops
 from loopwright.api.timetable import Entry, Timetable
+from loopwright.api.working import open_for_work
 from loopwright.core import settings, timing
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.locks import try_lock
+from loopwright.core.loop import Loop
 from loopwright.core.text import count, moment, plain
+from loopwright.engine.standing import telling
 from loopwright.engine.standing.shift import Shift
 from loopwright.engine.watcher import Watcher
 
 POLL = 0.5
 HEAD_START = 30
 """Seconds for which a pass keeps those of a lower priority waiting."""
+SEND_EVERY = 30
 OVERLAP = "Skipped: another pass of this loop is under way."
 
 
@@ -37,6 +41,7 @@ class Keeper:
     def __init__(self, table: Timetable, watcher: Watcher, on_pass: Callable[[Shift], None]) -> None:
         self.table, self.watcher, self.on_pass = table, watcher, on_pass
         self.under_way: dict[str, UnderWay] = {}
+        self.sender, self.next_send = threading.Thread(), 0.0
 
     def keep(self, until_idle: bool = False, each_round: Callable[[], None] = lambda: None) -> None:
         """Short waits and a fresh look at the wall clock, because a timer stands still while the machine sleeps."""
@@ -46,14 +51,17 @@ class Keeper:
                     self.table.note_breakage(name)
                     self.announce(name)
                 self._start_what_is_due()
+                self._start_sending()
                 each_round()
-                if until_idle and not self.under_way:
+                if until_idle and not self.under_way and not self.sender.is_alive():
                     return
                 time.sleep(POLL)
         finally:
             self.watcher.stop.set()
             for each in self.under_way.values():
                 each.thread.join()
+            if self.sender.is_alive():
+                self.sender.join()
 
     def announce(self, name: str) -> None:
         if name in self.table.broken:
@@ -74,6 +82,23 @@ class Keeper:
                 thread = threading.Thread(target=self._take_turn, args=(entry,))
                 self.under_way[loop.name] = UnderWay(thread, loop.priority, now)
                 thread.start()
+
+    def _start_sending(self) -> None:
+        """In a thread, so that an address that hangs delays no pass. A pass sends its own news."""
+        if time.monotonic() >= self.next_send and not self.sender.is_alive():
+            self.next_send = time.monotonic() + SEND_EVERY
+            if unsent := [loop for loop in self.table.with_news() if loop.name not in self.under_way]:
+                self.sender = threading.Thread(target=self._send, args=(unsent,))
+                self.sender.start()
+
+    def _send(self, unsent: Sequence[Loop]) -> None:
+        for loop in unsent:
+            try:
+                problems = telling.flush(*open_for_work(self.table.repo.root), loop)
+            except (LoopwrightError, OSError) as error:
+                problems = [f"{loop.name} cannot notify: {error}"]
+            for problem in problems:
+                self.watcher.say("note", problem)
 
     def _is_busy(self, entry: Entry) -> bool:
         book = self.table.book(entry.loop.name)

@@ -12,6 +12,7 @@ from loopwright.core import loop_file, settings, timing
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
 from loopwright.journal.loops import LoopBook, LoopState
+from loopwright.journal.outbox import MOST_TRIES, Outbox
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
 
@@ -88,6 +89,16 @@ class Timetable:
     def due(self) -> list[Entry]:
         """The highest priority first."""
         return sorted(filter(self.is_due, self.entries.values()), key=lambda entry: -entry.loop.priority)
+
+    def with_news(self) -> list[Loop]:
+        """Those with a notification to send now, or with a halt that no pass is left to tell."""
+
+        def has_news(book: LoopBook) -> bool:
+            outbox = Outbox(book)
+            is_untold = bool(book.state().halted) and "halted" not in outbox.told().alerts
+            return is_untold or any(each.tries < MOST_TRIES and each.is_due for each in outbox.unsent())
+
+        return [entry.loop for name, entry in self.entries.items() if has_news(self.book(name))]
 
     def is_due(self, entry: Entry) -> bool:
         return (at := self.next_pass(entry)) is not None and at <= time.time()

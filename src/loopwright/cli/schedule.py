@@ -120,7 +120,7 @@ def tick(root: Path, log: Path) -> None:
     for name in table.reload():
         if table.note_breakage(name) and name in table.broken:
             click.echo(plain(f"Error in the loop {name}: {table.broken[name]}"), err=True)
-    if table.due():
+    if table.due() or table.with_news():
         from loopwright.cli.keeping import keep
 
         keep(table, until_idle=True, each_round=follow)
