@@ -1,6 +1,7 @@
 """Loops that stand: run a pass, look at one before it runs, and turn one on or off."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from loopwright.api.working import open_for_work
 from loopwright.core import loop_file
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
+from loopwright.core.text import moment
 from loopwright.engine.standing import passes, preview
 from loopwright.engine.standing.shift import Shift
 from loopwright.engine.watcher import Watcher
@@ -36,18 +38,24 @@ def load(checkout: Path, name: str | None = None) -> Loops:
     return found
 
 
-def run(folder: Path, loop: Loop, watcher: Watcher, by_a_person: bool = True, wait: bool = False) -> Shift:
-    """One pass. With `wait`, it sits out each limit that lifts by itself, and goes on."""
-    journal, repo = open_for_work(folder)
-    shift = passes.run_pass(journal, repo, loop, watcher, by_a_person)
-    while wait and shift.wake_at and not watcher.stop.is_set():
-        watcher.say("phase", f"{loop.name}: {shift.brake.reason if shift.brake else 'a limit was reached.'} Waiting.")
-        while time.time() < shift.wake_at and not watcher.stop.wait(1):  # by the wall clock, which runs on in sleep
+def run(folder: Path, loop: Loop, watcher: Watcher, by_a_person: bool = True) -> Shift:
+    """One pass."""
+    return passes.run_pass(*open_for_work(folder), loop, watcher, by_a_person)
+
+
+def sit_out(folder: Path, loops: Sequence[Loop], shifts: Sequence[Shift], watcher: Watcher) -> list[Shift]:
+    """Wait for each limit that lifts by itself, and go on. Returns each loop's passes as one."""
+    as_written, latest = {loop.name: loop for loop in loops}, {shift.loop.name: shift for shift in shifts}
+    while waiting := [(s.wake_at, name) for name, s in latest.items() if s.wake_at and not s.has_failed_read]:
+        wake_at, name = min(waiting)
+        watcher.say("phase", f"{name}: a limit was reached. Waiting until {moment(wake_at)}.")
+        while time.time() < wake_at and not watcher.stop.wait(1):  # by the wall clock, which runs on in sleep
             pass
-        if not watcher.stop.is_set():
-            earlier, shift = shift, passes.run_pass(journal, repo, loop, watcher, by_a_person=False)
-            shift.runs = list({run.id: run for run in (*earlier.runs, *shift.runs)}.values())
-    return shift
+        if watcher.stop.is_set():
+            break
+        earlier, latest[name] = latest[name], run(folder, as_written[name], watcher, by_a_person=False)
+        latest[name].runs = list({each.id: each for each in (*earlier.runs, *latest[name].runs)}.values())
+    return list(latest.values())
 
 
 def dry_run(folder: Path, loop: Loop, watcher: Watcher) -> preview.Preview:

@@ -17,9 +17,9 @@ def disable(name: str, as_json: bool) -> None:
     from loopwright.api import loops
     from loopwright.cli import views
 
-    lifted = loops.switch(Path.cwd(), name, on=False)
+    loops.switch(Path.cwd(), name, on=False)
     if as_json:
         views.print_json({"loop": name, "enabled": False})
     else:
-        click.echo(" ".join([f"{name} is disabled.", *lifted]))
+        click.echo(f"{name} is disabled.")
         views.print_next(f"loopwright enable {shlex.quote(name)}")

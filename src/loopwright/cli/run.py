@@ -16,27 +16,32 @@ def run(name: str | None, dry_run: bool, wait: bool, as_json: bool) -> None:
 
     Example: loopwright run backlog --dry-run
     """
+    from contextlib import suppress
     from dataclasses import asdict
 
     from loopwright.api import loops, reading
     from loopwright.cli import loop_views, progress, views
-    from loopwright.core.errors import UsageError
+    from loopwright.core.errors import Interrupted, LoopwrightError
+    from loopwright.core.records import Outcome
     from loopwright.core.text import plain
 
     root = reading.checkout_of(Path.cwd())
     found, previews, shifts = loops.load(root, name), [], []
-    with progress.watching(names_runs=True) as watcher:
+    problems: dict[str, LoopwrightError] = dict(found.broken)
+    with progress.watching(names_runs=True) as watcher, suppress(Interrupted):
         for loop in found.sound:
             try:
                 if dry_run:
                     previews.append(loops.dry_run(root, loop, watcher))
                 elif not watcher.stop.is_set():
-                    shifts.append(loops.run(root, loop, watcher, wait=wait))
-            except UsageError as error:
-                found.broken[loop.name] = error
-    if name and found.broken:
-        raise found.broken[name]
-    for broken, problem in found.broken.items():
+                    shifts.append(loops.run(root, loop, watcher))
+            except LoopwrightError as error:
+                problems[loop.name] = error
+        if wait:
+            shifts = loops.sit_out(root, found.sound, shifts, watcher)
+    if name and problems:
+        raise problems[name]
+    for broken, problem in problems.items():
         click.echo(plain(f"Error in the loop {broken}: {problem}"), err=True)
     for shift in shifts:
         loop_views.print_shift(shift, err=as_json)
@@ -46,4 +51,5 @@ def run(name: str | None, dry_run: bool, wait: bool, as_json: bool) -> None:
         for preview in previews:
             loop_views.print_preview(preview)
         views.print_next(f"loopwright run {name or ''}".strip() if dry_run else loop_views.after_pass(shifts))
-    sys.exit(max([UsageError.exit_code * bool(found.broken), *(shift.exit_code for shift in shifts)]))
+    codes = [each.exit_code for each in problems.values()] + [shift.exit_code for shift in shifts]
+    sys.exit(Outcome.INTERRUPTED.exit_code if watcher.stop.is_set() else max(codes, default=0))

@@ -4,29 +4,27 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from loopwright import agents
-from loopwright.agents.base import Request, Transcript, scratch_of
+from loopwright.agents.base import Request, scratch_of
 from loopwright.core import codec
 from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.loop import Agent
-from loopwright.core.records import Event, Reply, Role
-from loopwright.core.redact import redact_within
-from loopwright.core.text import clip, moment, plain
-from loopwright.engine import ownership, prompts
+from loopwright.core.records import Reply, Role
+from loopwright.core.text import moment, plain
+from loopwright.engine import ownership, prompts, settling
 from loopwright.engine.session import Session
+from loopwright.engine.settling import recover as recover
 from loopwright.journal.ledger import Call
+from loopwright.journal.providers import provider_of as provider_of
 from loopwright.process.launch import Output
-from loopwright.workspace import files, holdout, isolation, pool
+from loopwright.workspace import isolation
 from loopwright.workspace.bench import Bench
-from loopwright.workspace.git import GitError
 
 PRICE_AFTER = 1.0
 TRIES = 3
-READERS = ("reviewer", "reporter")
 T = TypeVar("T")
 
 
@@ -56,7 +54,9 @@ def call(session: Session, job: Job, usable: Callable[[Answer], bool]) -> Answer
     earlier = [c for c in session.journal.ledger.calls(session.run.id) if (c.attempt, c.role, c.name) == key]
     tree = job.tree
     for row in earlier:
-        stored = _answer(session, row, tree, codec.load(Reply, row.reply) if row.reply else _recover(session, row))
+        stored = _answer(
+            session, row, tree, codec.load(Reply, row.reply) if row.reply else settling.close(session, row)
+        )
         if usable(stored):
             return stored
         tree = stored.tree  # go on from the work of a call that was cut off
@@ -103,46 +103,16 @@ def side_by_side(session: Session, jobs: Sequence[Callable[[], T]]) -> list[T]:
     return [future.result() for future in futures]
 
 
-def provider_of(agent: Agent) -> str:
-    """Whose usage limit it runs into. Each command is a provider of its own."""
-    return agent.agent if agent.program == "cmd" else agent.program
-
-
 def _paused(session: Session, agent: Agent, said: str = "") -> LimitReached:
     until = session.journal.providers.get(provider_of(agent)).paused_until
     reached = "The provider's usage limit was reached" + (f": {said}." if said else ".")
     return LimitReached(reached, f"Work can go on at {moment(until)}.", until)
 
 
-def recover(session: Session) -> None:
-    """After a crash: end what the run left running, keep its work and charge what it spent."""
-    pool.recover_idle_slots(session.repo)
-    for row in _wind_up(session, session.run.id):
-        session.run.tree = _saved_tree(session, row) or session.run.tree
-
-
-def _settle_orphans(session: Session) -> None:
-    """Release what crashed runs still hold of the daily budget, and charge what they spent."""
-    for run in session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}:
-        with ownership.claim(run) as won:
-            if won:
-                with suppress(GitError):  # work that cannot be saved is an error for its own run only
-                    _wind_up(session, run)
-
-
-def _wind_up(session: Session, run: str) -> list[Call]:
-    ledger = session.journal.ledger
-    cut_off = [row for row in ledger.calls(run) if row.reply is None]
-    for row in cut_off:
-        _recover(session, row)
-    ledger.release(run)
-    return cut_off
-
-
 def _launch(session: Session, job: Job, number: int) -> Answer:
     run, loop, ledger = session.run, session.loop, session.journal.ledger
     session.require_time(job.time_held_back)
-    _settle_orphans(session)
+    settling.settle_orphans(session)
     provider = session.journal.providers.get(provider_of(job.agent))
     if provider.is_paused:
         raise _paused(session, job.agent)
@@ -159,7 +129,7 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
     spent_before = session.journal.run(run.id).cost_usd
 
     def follow() -> bool:
-        _audit(session, row, transcript)
+        settling.audit(session, row, transcript)
         if time.monotonic() - began > PRICE_AFTER:  # the price list is slow to load
             session.watcher.on_spend(run.id, spent_before + transcript.spent_usd())
         return transcript.is_over()
@@ -176,14 +146,14 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
             read=[*command.read, *granted, session.check_logs],
             write=[*command.write, scratch],
         )
-        if job.role not in READERS:
-            session.site.slot.promise(bench.purpose, _ref(row), run.base)
+        if job.role not in settling.READERS:
+            session.site.slot.promise(bench.purpose, settling.ref_of(row), run.base)
         who = {"member": job.agent.name, "first": "the `first` command"}.get(job.role, f"the {job.role}")
         session.say("phase", f"Attempt {job.attempt}: {who} is working")
         bench.run(command, Output(row.folder), seconds=seconds, idle=loop.limits.idle, should_stop=follow)
     finally:
         session.site.slot.save(bench.purpose)
-        reply = _settle(session, row, transcript)
+        reply = settling.settle(session, row, transcript)
     return _answer(session, row, job.tree, reply)
 
 
@@ -206,53 +176,8 @@ def _request(session: Session, job: Job, row: Call, bench: Bench) -> Request:
     )
 
 
-def _recover(session: Session, row: Call) -> Reply:
-    """Close a call whose runner died, from what its guardian left on disk."""
-    pool.rescue(session.repo, _ref(row))
-    return _settle(session, row, agents.program(Agent(row.agent).program).transcript(row.folder))
-
-
-def _settle(session: Session, row: Call, transcript: Transcript) -> Reply:
-    ledger, output = session.journal.ledger, Output(row.folder)
-    _audit(session, row, transcript)
-    if output.log.exists():
-        reply = transcript.reply(output.exit())
-        reply = replace(reply, **{key: redact_within(getattr(reply, key)) for key in ("message", "result", "denials")})
-    else:
-        reply = Reply("stopped", "it never started", cost_basis="reported")
-    # An agent that usually says what it spent, and died before it could, did not work for free.
-    if reply.cost_basis == "unmetered" and reply.ending != "finished" and ledger.has_reported_cost(row):
-        reply.cost_basis = "reservation"
-    if reply.cost_basis == "reservation":
-        reply.cost_usd = row.reserved_usd
-    session.journal.providers.hear(provider_of(Agent(row.agent)), reply)
-    ledger.settle(row, reply)
-    files.remove(scratch_of(row.folder))  # it holds the lent login
-    if row.run == session.run.id:
-        session.watcher.on_spend(row.run, session.journal.run(row.run).cost_usd)
-    return reply
-
-
-def _audit(session: Session, row: Call, transcript: Transcript) -> None:
-    for action in transcript.poll():
-        event = Event(row.run, time.time(), "tool", clip(plain(f"{action.tool} {action.detail}"), 10_000))
-        if session.journal.log(event, f"{row.label}/{action.id}") and row.run == session.run.id:
-            session.watcher.on_event(event)
-
-
 def _answer(session: Session, row: Call, started_from: str, reply: Reply) -> Answer:
-    saved = _saved_tree(session, row)
+    saved = settling.saved_tree(session, row)
     if saved and saved != started_from:
         session.run.tree = saved
     return Answer(reply, saved or started_from)
-
-
-def _saved_tree(session: Session, row: Call) -> str | None:
-    repo = session.repo
-    saved = repo.resolve(f"{_ref(row)}^{{tree}}") if row.role not in READERS else None
-    # The held-out files were missing from its worktree, not deleted.
-    return saved and repo.edited(saved, holdout.find(repo, session.run.base, session.loop).tracked)
-
-
-def _ref(row: Call) -> str:
-    return f"refs/loopwright/{row.run}/{row.label}"

@@ -1,11 +1,11 @@
 """The report phase of an L1 loop. The reporter reads a disposable copy, and nothing that it writes is kept."""
 
-import time
 from dataclasses import dataclass, field
 
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.records import Outcome, Reply
 from loopwright.core.text import clip, one_line, plain
+from loopwright.discover.commits import PREFIX
 from loopwright.engine import prompts
 from loopwright.engine.calls import Job, ask
 from loopwright.engine.session import Session
@@ -59,17 +59,15 @@ def file_report(session: Session) -> Step:
         raise LoopwrightError(f"Run {run.id} has no report.")
     with session.journal.database.transaction():
         for item in task.items:
-            book.update(
-                item.key, handled=item.fingerprint, state="watching" if item.key == "instruction" else "open", note=""
-            )
+            # A commit is news once, and the loop's own instruction is nobody's to do.
+            state = "done" if item.key.startswith(PREFIX) else "open" if session.loop.discover else "watching"
+            book.update(item.key, handled=item.fingerprint, state=state, note="")
         for tracked in book.items():
             key = tracked.item.key
             # An item may be named with or without the prefix that says where it came from.
             said = reports[0].sorted_into.get(key) or reports[0].sorted_into.get(key.partition(":")[2])
             if said and tracked.handled:
                 book.update(key, state=said[0], note=said[1])
-            elif key.startswith("commit:") and tracked.item in task.items:
-                book.update(key, state="done", done_at=time.time())
         for item in task.resolved:
             book.update(item.key, state="done")
         book.set(seen_context=run.item or "")

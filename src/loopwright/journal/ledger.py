@@ -68,6 +68,10 @@ class Ledger:
         query = "SELECT 1 FROM calls WHERE agent = ? AND cost_basis = 'reported' AND cost_usd > 0 LIMIT 1"
         return bool(self._database.execute(query, [call.agent]))
 
+    def _is_unmetered(self, call: Call) -> bool:
+        query = "SELECT 1 FROM calls WHERE agent = ? AND cost_basis = 'unmetered' LIMIT 1"
+        return bool(self._database.execute(query, [call.agent])) and not self.has_reported_cost(call)
+
     def unsettled_runs(self, repo: str) -> set[str]:
         """Those with a call in flight, or with money set aside for a review."""
         query = (
@@ -95,6 +99,10 @@ class Ledger:
             if calls.left < 1:
                 raise calls.reached(run)
             own_share = self._database.execute("SELECT review_usd FROM runs WHERE id = ?", [run.id])[0][0]
+            if loop.parallel > 1 and call.role != "reviewer" and self._is_unmetered(call):
+                # It will spend nothing, so it takes an even share, which keeps no other run of its loop waiting.
+                shares = ((cap.amount - cap.spent) / loop.parallel - SMALLEST_GRANT for cap in money)
+                room = min([room, *(share for share in shares if _grant(call, own, share, loop) >= SMALLEST_GRANT)])
             for cap in money if not call.is_notional else ():
                 # A run that holds its review's share waits only for calls, never for other shares.
                 holders = cap.calling | (set() if own_share else cap.saving)

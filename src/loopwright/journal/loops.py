@@ -2,11 +2,10 @@
 
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from loopwright.core import codec
 from loopwright.core.records import Item
 from loopwright.journal.database import Database
 
@@ -51,6 +50,11 @@ class Tracked:
     def is_pending(self) -> bool:
         return not self.gone_at and not self.item.is_done and self.handled != self.item.fingerprint
 
+    @property
+    def is_only_reported(self) -> bool:
+        """It is still work for a loop that has been raised from L1."""
+        return bool(self.handled) and not (self.run or self.gone_at or self.item.is_done or self.state == "done")
+
 
 class LoopBook:
     def __init__(self, database: Database, repo: str, name: str) -> None:
@@ -76,23 +80,27 @@ class LoopBook:
         )
         return [Tracked(Item(**json.loads(row[0])), *row[1:]) for row in rows]
 
-    def record(self, found: Sequence[Item], lasting: Collection[str], **state: Any) -> None:
-        """Store a complete read. An item that it lacks is gone, unless its key is `lasting`, as an event's is."""
-        now = time.time()
+    def record(self, found: Sequence[Item], events: str, **state: Any) -> None:
+        """Store a complete read. An item that it lacks is gone, unless its key starts with `events`."""
+        now, fresh = time.time(), {item.key: item for item in found}
         with self.database.transaction():
-            keys = {item.key for item in found}
-            for old in self.items():
-                if old.item.key not in keys and old.item.key not in lasting and not old.gone_at:
-                    self.update(old.item.key, gone_at=now)
-                elif old.item.key in keys and old.gone_at and old.state == "done" and not old.run:
-                    self.update(old.item.key, handled="", state="open", done_at=None)  # it has come back
+            known = {old.item.key: old for old in self.items()}
+            is_same_list = [key for key, old in known.items() if not old.gone_at] == list(fresh)
+            for key, old in known.items():
+                if key not in fresh:
+                    if not key.startswith(events) and not old.gone_at:
+                        self.update(key, gone_at=now)
+                elif (old.gone_at or old.item.is_done) and not fresh[key].is_done and old.state == "done":
+                    self.update(key, state="open", done_at=None, handled=old.handled if old.run else "")
             for position, item in enumerate(found):
-                self.database.execute(
-                    "INSERT INTO items (repo, loop, key, position, body, first_seen) VALUES (?, ?, ?, ?, ?, ?)"
-                    " ON CONFLICT (repo, loop, key)"
-                    " DO UPDATE SET position = excluded.position, body = excluded.body, gone_at = NULL",
-                    [self.repo, self.name, item.key, position, codec.dump(item), now],
-                )
+                if not is_same_list or known[item.key].item != item:
+                    self.database.execute(
+                        "INSERT INTO items (repo, loop, key, position, body, first_seen) VALUES (?, ?, ?, ?, ?, ?)"
+                        " ON CONFLICT (repo, loop, key) DO UPDATE SET body = excluded.body, gone_at = NULL"
+                        + ", position = excluded.position"
+                        * (not is_same_list),
+                        [self.repo, self.name, item.key, position, json.dumps(vars(item)), now],
+                    )
             self.set(**state)
 
     def update(self, key: str, **values: Any) -> None:

@@ -2,13 +2,22 @@
 
 import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from loopwright.core.records import Reply
 from loopwright.journal.database import Database
 
+if TYPE_CHECKING:
+    from loopwright.core.loop import Agent
+
 FIRST_BACKOFF = 15 * 60
 LONGEST_BACKOFF = 4 * 3600
 LONGEST_PAUSE = 8 * 86400
+
+
+def provider_of(agent: "Agent") -> str:
+    """Whose usage limit it runs into. Each command is a provider of its own."""
+    return agent.agent if agent.program == "cmd" else agent.program
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class Providers:
                 backoff = min(FIRST_BACKOFF * 2 ** min(row["strikes"], 10), LONGEST_BACKOFF)
                 reset = reply.resets_at if reply.resets_at and reply.resets_at > now else now + backoff
                 row["strikes"] += row["paused_until"] <= now  # calls side by side hit one limit
-                row["paused_until"] = min(reset, now + LONGEST_PAUSE)
+                row["paused_until"] = max(row["paused_until"], min(reset, now + LONGEST_PAUSE))
             elif reply.ending == "finished":
                 row["strikes"] = 0
             if reply.window_used is not None and reply.resets_at:

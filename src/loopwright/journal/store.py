@@ -60,6 +60,9 @@ class Journal:
         rows = [row for outcome in outcomes for row in self.database.execute(query, [repo, outcome])]
         return sorted(map(_run, rows), key=lambda run: run.created)
 
+    def latest_of(self, repo: str, loop: str, limit: int) -> list[Run]:
+        return self._where("repo = ? AND loop = ? ORDER BY created DESC LIMIT ?", repo, loop, limit)
+
     def unread(self, repo: str, loop: str) -> list[Run]:
         results = "outcome IN ('verified', 'reported', 'needs_approval', 'blocked')"
         return self._where(f"repo = ? AND loop = ? AND is_read = 0 AND {results} ORDER BY created", repo, loop)

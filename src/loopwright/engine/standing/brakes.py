@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from loopwright.core.loop import Loop
 from loopwright.core.records import Run
 from loopwright.core.text import count, moment
-from loopwright.engine.calls import provider_of
 from loopwright.engine.start import cast
+from loopwright.journal.caps import Cap
 from loopwright.journal.loops import LoopState
+from loopwright.journal.providers import provider_of
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
 
@@ -26,6 +27,10 @@ class Brake:
 
 def on_any_call(journal: Journal, loop: Loop, state: LoopState) -> Brake | None:
     """These also keep a waiting run from going on."""
+    if state.is_disabled:
+        return Brake("The loop was disabled.")
+    if state.halted:
+        return Brake(f"The loop has stopped until `loopwright enable {loop.name}` or `loopwright run {loop.name}`.")
     if state.stop_by and time.time() >= state.stop_by:
         return Brake(f"It is past {loop.limits.stop_at}, this loop's `stop_at`.")
     for provider in (journal.providers.get(provider_of(agent)) for agent in cast(loop)):
@@ -41,10 +46,8 @@ def on_any_call(journal: Journal, loop: Loop, state: LoopState) -> Brake | None:
 
 
 def on_new_run(journal: Journal, repo: Repo, loop: Loop, under_way: int) -> Brake | None:
-    calls, *money = journal.ledger.caps(Run("", str(repo.root), loop.name, "", "", 0), loop)
-    is_notional = loop.billing == "subscription" and journal.providers.get(provider_of(loop.maker)).window is not None
-    for cap in (calls, *(() if is_notional else money)):
-        if cap.spent >= NO_NEW_RUN_PAST * cap.amount:
+    for cap in _caps(journal, repo, loop):
+        if _headroom(cap) <= 0:
             return Brake(f"{cap.name} is {cap.spent / cap.amount:.0%} used, and no run starts past 80%.", cap.resets_at)
     if (unread := len(unread_results(journal, repo, loop))) + under_way >= loop.limits.open:
         return Brake(
@@ -57,9 +60,9 @@ def on_new_run(journal: Journal, repo: Repo, loop: Loop, under_way: int) -> Brak
 
 def runs_that_fit(journal: Journal, repo: Repo, loop: Loop) -> tuple[int, str]:
     """How many runs could start now if each used all of its money, and the limit that says so."""
-    calls, *money = journal.ledger.caps(Run("", str(repo.root), loop.name, "", "", 0), loop)
+    calls, *money = _caps(journal, repo, loop)
     each = [(calls, 1.0 + len(loop.reviewers or ())), *((cap, loop.limits.usd) for cap in money)]
-    fits = [(math.ceil((NO_NEW_RUN_PAST * cap.amount - cap.spent) / cost), cap.name) for cap, cost in each]
+    fits = [(math.ceil(_headroom(cap) / cost), cap.name) for cap, cost in each]
     fit, name = min([*fits, (loop.limits.open - len(unread_results(journal, repo, loop)), "`limits.open`")])
     return max(0, fit), name
 
@@ -69,3 +72,14 @@ def unread_results(journal: Journal, repo: Repo, loop: Loop) -> list[Run]:
     unread = journal.unread(str(repo.root), loop.name)
     waiting = repo.unmerged_branches() if any(run.branch for run in unread) else set()
     return [run for run in unread if not run.branch or run.merged or run.branch in waiting]
+
+
+def _caps(journal: Journal, repo: Repo, loop: Loop) -> list[Cap]:
+    """A subscription whose usage window is known is held by that, and not by dollars."""
+    caps = journal.ledger.caps(Run("", str(repo.root), loop.name, "", "", 0), loop)
+    is_notional = loop.billing == "subscription" and journal.providers.get(provider_of(loop.maker)).window is not None
+    return caps[:1] if is_notional else caps
+
+
+def _headroom(cap: Cap) -> float:
+    return round(NO_NEW_RUN_PAST * cap.amount - cap.spent, 6)

@@ -13,7 +13,7 @@ from loopwright.engine.watcher import Watcher
 from loopwright.journal.loops import LoopState
 from loopwright.verify import baseline
 from loopwright.verify.digest import digest, signature
-from loopwright.workspace import files, isolation
+from loopwright.workspace import isolation
 from loopwright.workspace.bench import GATE, Bench, Site
 from loopwright.workspace.pool import take_slot
 from loopwright.workspace.repo import Repo
@@ -38,9 +38,7 @@ def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str,
     found.context_fingerprint = hashlib.sha256(ascii([loop.instruction, printed]).encode()).hexdigest()[:16]
     for source in loop.discover:
         if source.red:
-            found.red = _measure(
-                repo, replace(loop, confirm=max(loop.confirm, source.red.repeat)), base, spare_id, watcher
-            )
+            found.red = _measure(repo, for_red(loop), base, spare_id, watcher)
             found.items += _red_items(found.red)
         else:
             found.items += _read(source, repo, loop, base, state, watcher)
@@ -53,6 +51,11 @@ def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str,
     if len({item.key for item in found.items}) < len(found.items):
         raise LoopwrightError("Two sources gave an item the same id.", "Make the ids differ.")
     return found
+
+
+def for_red(loop: Loop) -> Loop:
+    """A fix must pass as many times in a row as were spent on finding the failure."""
+    return replace(loop, confirm=max([loop.confirm, *(source.red.repeat for source in loop.discover if source.red)]))
 
 
 def _read(source: Source, repo: Repo, loop: Loop, base: str, state: LoopState, watcher: Watcher) -> list[Item]:
@@ -72,18 +75,11 @@ def _read(source: Source, repo: Repo, loop: Loop, base: str, state: LoopState, w
 def _measure(repo: Repo, loop: Loop, base: str, run: str, watcher: Watcher) -> baseline.Baseline:
     isolation.require_support(loop.sandbox, repo)
     watcher.say("phase", f"{loop.name}: running the checks on {base[:8]}")
-    folder, measured = run_folder(run), None
-    try:
-        with take_slot(repo) as slot:
-            site = Site(
-                slot, loop, base, lambda: loop.limits.time, watcher.stop.is_set, lambda t: watcher.say("note", t)
-            )
-            with site.services(folder / "services"):
-                measured = baseline.measure(Bench(site, GATE), folder / "checks", must_fix=True)
-        return measured
-    finally:
-        if measured and not measured.red:
-            files.remove(folder)
+    folder = run_folder(run)
+    with take_slot(repo) as slot:
+        site = Site(slot, loop, base, lambda: loop.limits.time, watcher.stop.is_set, lambda t: watcher.say("note", t))
+        with site.services(folder / "services"):
+            return baseline.measure(Bench(site, GATE), folder / "checks", must_fix=True)
 
 
 def _red_items(measured: baseline.Baseline) -> list[Item]:

@@ -1,11 +1,13 @@
 """One pass: reconcile, discover, work, remember, tell."""
 
+import math
 import time
 from contextlib import suppress
 from dataclasses import replace
 
 from loopwright.core import timing
 from loopwright.core.errors import Interrupted, LoopwrightError, UsageError
+from loopwright.core.home import run_folder
 from loopwright.core.locks import try_lock
 from loopwright.core.loop import Loop
 from loopwright.core.records import Event, Outcome, Run, Task
@@ -14,14 +16,17 @@ from loopwright.deliver import branch, landing
 from loopwright.discover import commits
 from loopwright.engine import start
 from loopwright.engine.standing import reporting, telling
-from loopwright.engine.standing.discovery import Found, discover
+from loopwright.engine.standing.discovery import RED, Found, discover
 from loopwright.engine.standing.dispatch import Dispatcher
 from loopwright.engine.standing.shift import Shift
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
+from loopwright.workspace import files
 from loopwright.workspace.repo import Repo
 
 REVERTS_SOUGHT = 50
+READ_AGAIN_AFTER = 15 * 60
+FAILED_READ = "Find work"
 
 
 def run_pass(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher, by_a_person: bool) -> Shift:
@@ -38,9 +43,13 @@ def run_pass(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher, by_a_pe
         if not is_continuation:
             clock = loop.limits.stop_at
             book.set(halted="", stop_by=timing.next_time_of_day(clock, loop.timezone, began) if clock else None)
-        with suppress(Interrupted):
-            _work(shift)
-        shift.wake(shift.brake.lifts_at if shift.brake and shift.waiting else None)
+        try:
+            with suppress(Interrupted):
+                _work(shift)
+        finally:
+            if not journal.exists(shift.spare_id):
+                files.remove(run_folder(shift.spare_id))
+        _plan_waking(shift, state.wake_at)
         if not watcher.stop.is_set():
             book.set(last_pass=began, wake_at=shift.wake_at, last_note=shift.note)
             if all(run.outcome != Outcome.ERROR for run in shift.runs):
@@ -66,20 +75,33 @@ def find_work(shift: Shift) -> tuple[str, Found]:
 
 
 def _work(shift: Shift) -> None:
+    book = shift.book
     try:
         base, found = find_work(shift)
-    except UsageError:
-        raise
-    except LoopwrightError as error:
+    except (LoopwrightError, OSError, UnicodeError) as error:
+        if shift.watcher.stop.is_set():  # Ctrl-C also reached a helper program
+            return
+        if isinstance(error, UsageError) and shift.by_a_person:
+            raise
         _record_failed_read(shift, error)
         return
-    events = [each.item.key for each in shift.book.items() if each.item.key.startswith(commits.PREFIX)]
-    shift.book.record(found.items, lasting=set(events), seen_commit=base)
+    if base != book.state().seen_commit:
+        _notice_reverts(shift, base)
+    _notice_red_again(shift, found)
+    book.record(found.items, events=commits.PREFIX, seen_commit=base)
     if shift.loop.autonomy == "L1":
         reporting.report(shift, base, found)
     else:
-        _notice_reverts(shift, base)
         Dispatcher(shift, base, found).work()
+
+
+def _plan_waking(shift: Shift, planned: float | None) -> None:
+    if shift.brake and shift.waiting:
+        shift.wake(shift.brake.lifts_at)
+    if shift.has_failed_read and planned:  # the work that was waiting still is
+        shift.wake(max(planned, time.time() + READ_AGAIN_AFTER))
+    if shift.wake_at and shift.wake_at >= (shift.book.state().stop_by or math.inf):
+        shift.wake_at = None
 
 
 def _why_not(shift: Shift) -> str:
@@ -97,14 +119,30 @@ def _slot_has_come(loop: Loop, last_pass: float | None, now: float) -> bool:
     return bool(loop.schedule) and timing.next_slot(loop.schedule, loop.timezone, last_pass or 0) <= now
 
 
-def _record_failed_read(shift: Shift, error: LoopwrightError) -> None:
-    """It is a run like any other, so that no view can take it for "all clear"."""
-    repo, journal = shift.repo, shift.journal
-    run = Run(shift.spare_id, str(repo.root), shift.loop.name, "Find work", repo.resolve("HEAD") or "", time.time())
-    run.phase, run.outcome, run.reason = "done", Outcome.ERROR, plain(f"Discovery failed, so nothing is known: {error}")
-    start.store(journal, repo, start.Start(run, shift.loop_of_run(), Task("report")))
-    journal.log(Event(run.id, time.time(), "outcome", f"{run.outcome}: {run.reason}"))
+def _record_failed_read(shift: Shift, error: Exception) -> None:
+    """It is a run like any other, so that no view can take it for "all clear". Failures in a row share one."""
+    repo, journal, book = shift.repo, shift.journal, shift.book
+    run = next(iter(journal.latest_of(book.repo, book.name, 1)), None)
+    if not run or run.title != FAILED_READ or run.item or run.created < (book.state().last_success or 0):
+        run = Run(shift.spare_id, book.repo, book.name, FAILED_READ, repo.resolve("HEAD") or "", time.time())
+        run.phase, run.outcome = "done", Outcome.ERROR
+        start.store(journal, repo, start.Start(run, shift.loop_of_run(), Task("report")))
+    run.reason = plain(f"Discovery failed, so nothing is known: {error}").replace(f"/{shift.spare_id}/", f"/{run.id}/")
+    journal.save(run)
+    journal.log(Event(run.id, time.time(), "outcome", f"{run.outcome}: {run.reason}"), source="read")
+    shift.has_failed_read = True
     shift.ended(run)
+
+
+def _notice_red_again(shift: Shift, found: Found) -> None:
+    """Tests that were mended and now break again are new work, unless the mend still waits on its branch."""
+    journal, book = shift.journal, shift.book
+    for old in book.items(RED):
+        if old.gone_at and old.run and any(item.key == RED for item in found.items) and journal.exists(old.run):
+            run = journal.run(old.run)
+            waits = run in journal.unapplied(book.repo) and run.branch in shift.repo.unmerged_branches()
+            if run.outcome in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not waits:
+                book.update(RED, handled="")
 
 
 def _notice_reverts(shift: Shift, base: str) -> None:

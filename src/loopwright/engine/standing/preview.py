@@ -1,14 +1,15 @@
 """What a pass would do, with no model call and nothing stored."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from loopwright.core import timing
 from loopwright.core.home import run_folder
 from loopwright.core.loop import Loop
 from loopwright.core.records import Item, Task
+from loopwright.discover import commits
 from loopwright.engine import prompts, start
-from loopwright.engine.standing import brakes
+from loopwright.engine.standing import brakes, reporting
 from loopwright.engine.standing.discovery import INSTRUCTION, RED
 from loopwright.engine.standing.passes import find_work
 from loopwright.engine.standing.shift import Shift
@@ -35,19 +36,25 @@ class Preview:
 
 def look_ahead(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher) -> Preview:
     shift = Shift(journal, repo, loop, watcher, True, start.new_id(journal))
-    base, found = find_work(shift)
-    files.remove(run_folder(shift.spare_id))
+    try:
+        base, found = find_work(shift)
+    finally:
+        files.remove(run_folder(shift.spare_id))
     loop, tracked = shift.loop, {each.item.key: each for each in shift.book.items()}
-    known = {key: each.item for key, each in tracked.items() if each.is_pending and key.startswith("commit:")}
+    known = {key: each.item for key, each in tracked.items() if each.is_pending and key.startswith(commits.PREFIX)}
     listed = list((known | {item.key: item for item in found.items}).values())
-    items = [i for i in listed if not i.is_done and (i.key not in tracked or tracked[i.key].handled != i.fingerprint)]
+    handled = {key: each.handled for key, each in tracked.items() if loop.autonomy == "L1" or not each.is_only_reported}
+    items = [item for item in listed if not item.is_done and handled.get(item.key) != item.fingerprint]
     fit, bound_by = brakes.runs_that_fit(journal, repo, loop)
+    if brake := brakes.on_any_call(journal, loop, replace(shift.book.state(), halted="", stop_by=None)):
+        fit, bound_by = 0, f"{brake.reason} That"
     slots = [time.time()]
     for _ in range(3 if loop.schedule else 0):
         slots.append(timing.next_slot(loop.schedule, loop.timezone, slots[-1]))
     if loop.autonomy == "L1":
-        task = start.remembering(journal, repo, Task("report", loop.instruction, items=items, context=found.context))
-        fit, prompt = len(items) * bool(fit), prompts.for_reporter(task)
+        task = start.remembering(journal, repo, reporting.task_for(loop, items, list(tracked.values()), found))
+        fit, bound_by = (len(task.items), "The size of one report") if fit else (0, bound_by)
+        prompt = prompts.for_reporter(task)
     else:
         is_red, shown = bool(items) and items[0].key == RED, [i for i in items[:1] if i.key not in (RED, INSTRUCTION)]
         task = Task("fix" if is_red else "item", loop.instruction, items=shown, context=found.context)

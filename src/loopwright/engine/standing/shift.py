@@ -26,6 +26,7 @@ class Shift:
     brake: Brake | None = None
     wake_at: float | None = None
     is_tripped: bool = False
+    has_failed_read: bool = False
     skipped: str = ""
 
     @property
@@ -35,6 +36,8 @@ class Shift:
     @property
     def note(self) -> str:
         """What the runs themselves do not say."""
+        if self.watcher.stop.is_set():
+            return "Stopped on request."
         if self.waiting:
             return f"{self.waiting} waiting. " + (self.brake.reason if self.brake else "They come after other items.")
         return self.skipped or ("" if self.runs else "Nothing new. No model was called.")

@@ -10,6 +10,7 @@ DROP INDEX calls_by_day;
 ALTER TABLE calls DROP COLUMN day;
 ALTER TABLE calls ADD COLUMN is_notional INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX calls_by_start ON calls (started);
+CREATE INDEX calls_by_agent ON calls (agent, cost_basis);
 
 CREATE TABLE loops (
     repo TEXT NOT NULL,

@@ -1,0 +1,92 @@
+"""Close a call, as it ends or after a crash: charge it, log its actions and find the work that it left."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from loopwright import agents
+from loopwright.agents.base import Transcript, scratch_of
+from loopwright.core.loop import Agent
+from loopwright.core.records import Event, Reply
+from loopwright.core.redact import redact_within
+from loopwright.core.text import clip, plain
+from loopwright.engine import ownership
+from loopwright.engine.session import Session
+from loopwright.journal.ledger import Call
+from loopwright.journal.providers import provider_of
+from loopwright.process.launch import Output
+from loopwright.workspace import files, holdout, pool
+from loopwright.workspace.git import GitError
+
+READERS = ("reviewer", "reporter")
+ANSWERED = ("finished", "usage_limit", "unable")
+
+
+def recover(session: Session) -> None:
+    """After a crash: end what the run left running, keep its work and charge what it spent."""
+    pool.recover_idle_slots(session.repo)
+    for row in _wind_up(session, session.run.id):
+        session.run.tree = saved_tree(session, row) or session.run.tree
+
+
+def settle_orphans(session: Session) -> None:
+    """Release what crashed runs still hold of the daily budget, and charge what they spent."""
+    for run in session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}:
+        with ownership.claim(run) as won:
+            if won:
+                with suppress(GitError):  # work that cannot be saved is an error for its own run only
+                    _wind_up(session, run)
+
+
+def _wind_up(session: Session, run: str) -> list[Call]:
+    ledger = session.journal.ledger
+    cut_off = [row for row in ledger.calls(run) if row.reply is None]
+    for row in cut_off:
+        close(session, row)
+    ledger.release(run)
+    return cut_off
+
+
+def close(session: Session, row: Call) -> Reply:
+    """Close a call whose runner died, from what its guardian left on disk."""
+    pool.rescue(session.repo, ref_of(row))
+    return settle(session, row, agents.program(Agent(row.agent).program).transcript(row.folder))
+
+
+def settle(session: Session, row: Call, transcript: Transcript) -> Reply:
+    ledger, output = session.journal.ledger, Output(row.folder)
+    audit(session, row, transcript)
+    if output.log.exists():
+        reply = transcript.reply(output.exit())
+        reply = replace(reply, **{key: redact_within(getattr(reply, key)) for key in ("message", "result", "denials")})
+    else:
+        reply = Reply("stopped", "it never started", cost_basis="reported")
+    # An agent that usually says what it spent, and died before it could, did not work for free.
+    if reply.cost_basis == "unmetered" and reply.ending not in ANSWERED and ledger.has_reported_cost(row):
+        reply.cost_basis = "reservation"
+    if reply.cost_basis == "reservation":
+        reply.cost_usd = row.reserved_usd
+    session.journal.providers.hear(provider_of(Agent(row.agent)), reply)
+    ledger.settle(row, reply)
+    files.remove(scratch_of(row.folder))  # it holds the lent login
+    if row.run == session.run.id:
+        session.watcher.on_spend(row.run, session.journal.run(row.run).cost_usd)
+    return reply
+
+
+def audit(session: Session, row: Call, transcript: Transcript) -> None:
+    for action in transcript.poll():
+        event = Event(row.run, time.time(), "tool", clip(plain(f"{action.tool} {action.detail}"), 10_000))
+        if session.journal.log(event, f"{row.label}/{action.id}") and row.run == session.run.id:
+            session.watcher.on_event(event)
+
+
+def saved_tree(session: Session, row: Call) -> str | None:
+    repo = session.repo
+    saved = repo.resolve(f"{ref_of(row)}^{{tree}}") if row.role not in READERS else None
+    # The held-out files were missing from its worktree, not deleted.
+    return saved and repo.edited(saved, holdout.find(repo, session.run.base, session.loop).tracked)
+
+
+def ref_of(row: Call) -> str:
+    return f"refs/loopwright/{row.run}/{row.label}"
