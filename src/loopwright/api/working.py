@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from loopwright.api import reading
-from loopwright.core import machine, settings
+from loopwright.api.opening import open_for_work as open_for_work
+from loopwright.core import settings
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
@@ -17,7 +18,6 @@ from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
-from loopwright.workspace import pool
 from loopwright.workspace.repo import Repo
 
 STOP_WAIT = 120
@@ -48,15 +48,6 @@ def _begin(
     with ownership.claim(planned.run.id):
         start.store(journal, repo, planned)
         return _work(Session(journal, repo, planned.run, watcher or Watcher()))
-
-
-def open_for_work(folder: Path) -> tuple[Journal, Repo]:
-    machine.refuse_nesting()
-    machine.load_env_file()
-    repo = Repo(folder)
-    pool.require_state_outside(repo)
-    pool.require_space(repo)  # before the journal, which could only call it an I/O error
-    return Journal(), repo
 
 
 def interrupted(folder: Path) -> list[Run]:
