@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.api.working import open_for_work
+from loopwright.api.opening import open_for_work
 from loopwright.core import loop_file
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop

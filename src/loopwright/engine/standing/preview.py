@@ -8,7 +8,7 @@ from loopwright.core.home import run_folder
 from loopwright.core.loop import Loop
 from loopwright.core.records import Item, Task
 from loopwright.discover import commits
-from loopwright.engine import prompts, start
+from loopwright.engine import start
 from loopwright.engine.standing import brakes, reporting
 from loopwright.engine.standing.discovery import INSTRUCTION, RED
 from loopwright.engine.standing.passes import find_work
@@ -35,6 +35,8 @@ class Preview:
 
 
 def look_ahead(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher) -> Preview:
+    from loopwright.engine import prompts  # slow to import, and every `run` imports this module
+
     shift = Shift(journal, repo, loop, watcher, True, start.new_id(journal))
     try:
         base, found = find_work(shift)
