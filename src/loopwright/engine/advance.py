@@ -11,7 +11,7 @@ from collections.abc import Callable
 from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.records import Outcome, Phase, Run
 from loopwright.core.text import duration, plain
-from loopwright.engine import phases, settling
+from loopwright.engine import closing, phases
 from loopwright.engine.delivery import deliver
 from loopwright.engine.make import make
 from loopwright.engine.report import write_report
@@ -48,7 +48,7 @@ def drive(session: Session) -> Run:
     """The laptop's driver: advance until the run ends or needs a person."""
     run = session.run
     with session:
-        settling.recover(session)
+        closing.recover(session)
         run.outcome, run.reason, run.resets_at = None, "", None
         session.save()
         previous = None

@@ -14,9 +14,9 @@ from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, O
 from loopwright.core.loop import Agent
 from loopwright.core.records import Reply, Role
 from loopwright.core.text import moment, plain
-from loopwright.engine import ownership, prompts, settling
+from loopwright.engine import closing, ownership, prompts
+from loopwright.engine.closing import recover as recover
 from loopwright.engine.session import Session
-from loopwright.engine.settling import recover as recover
 from loopwright.journal.ledger import Call
 from loopwright.journal.providers import provider_of as provider_of
 from loopwright.process.launch import Output
@@ -54,9 +54,7 @@ def call(session: Session, job: Job, usable: Callable[[Answer], bool]) -> Answer
     earlier = [c for c in session.journal.ledger.calls(session.run.id) if (c.attempt, c.role, c.name) == key]
     tree = job.tree
     for row in earlier:
-        stored = _answer(
-            session, row, tree, codec.load(Reply, row.reply) if row.reply else settling.close(session, row)
-        )
+        stored = _answer(session, row, tree, codec.load(Reply, row.reply) if row.reply else closing.close(session, row))
         if usable(stored):
             return stored
         tree = stored.tree  # go on from the work of a call that was cut off
@@ -112,7 +110,7 @@ def _paused(session: Session, agent: Agent, said: str = "") -> LimitReached:
 def _launch(session: Session, job: Job, number: int) -> Answer:
     run, loop, ledger = session.run, session.loop, session.journal.ledger
     session.require_time(job.time_held_back)
-    settling.settle_orphans(session)
+    closing.settle_orphans(session)
     provider = session.journal.providers.get(provider_of(job.agent))
     if provider.is_paused:
         raise _paused(session, job.agent)
@@ -129,7 +127,7 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
     spent_before = session.journal.run(run.id).cost_usd
 
     def follow() -> bool:
-        settling.audit(session, row, transcript)
+        closing.audit(session, row, transcript)
         if time.monotonic() - began > PRICE_AFTER:  # the price list is slow to load
             session.watcher.on_spend(run.id, spent_before + transcript.spent_usd())
         return transcript.is_over()
@@ -146,14 +144,14 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
             read=[*command.read, *granted, session.check_logs],
             write=[*command.write, scratch],
         )
-        if job.role not in settling.READERS:
-            session.site.slot.promise(bench.purpose, settling.ref_of(row), run.base)
+        if job.role not in closing.READERS:
+            session.site.slot.promise(bench.purpose, closing.ref_of(row), run.base)
         who = {"member": job.agent.name, "first": "the `first` command"}.get(job.role, f"the {job.role}")
         session.say("phase", f"Attempt {job.attempt}: {who} is working")
         bench.run(command, Output(row.folder), seconds=seconds, idle=loop.limits.idle, should_stop=follow)
     finally:
         session.site.slot.save(bench.purpose)
-        reply = settling.settle(session, row, transcript)
+        reply = closing.settle(session, row, transcript)
     return _answer(session, row, job.tree, reply)
 
 
@@ -177,7 +175,7 @@ def _request(session: Session, job: Job, row: Call, bench: Bench) -> Request:
 
 
 def _answer(session: Session, row: Call, started_from: str, reply: Reply) -> Answer:
-    saved = settling.saved_tree(session, row)
+    saved = closing.saved_tree(session, row)
     if saved and saved != started_from:
         session.run.tree = saved
     return Answer(reply, saved or started_from)

@@ -30,14 +30,18 @@ def test_thirty_tasks_survive_a_night_and_are_not_repeated(user):
         clock.set("2031-01-06 23:00+09:00")
         night = project.start("run", "work", "--wait")
 
-        wait_for((spy / "limit").exists, 600)
+        def until(condition):
+            wait_for(lambda: condition() or night.poll() is not None, 600)
+            assert night.poll() is None, night.communicate()
+
+        until((spy / "limit").exists)
         clock.set("2031-01-07 01:00+09:00")
         (spy / "limit/go").touch()
-        wait_for(lambda: query(user, "SELECT wake_at FROM loops") == [(RESET,)], 600)
+        until(lambda: query(user, "SELECT wake_at FROM loops") == [(RESET,)])
         assert "t22" not in calls(user)
         clock.set(RESET)
 
-        wait_for((spy / "crash").exists, 600)
+        until((spy / "crash").exists)
         clock.set("2031-01-07 03:00+09:00")
         night.kill()
         night.wait()

@@ -76,7 +76,7 @@ def test_commits_and_context_are_news_once(user, project):
 def test_a_failing_reporter_backs_off_and_its_items_are_reported_later(user, project, later):
     maker = agent(user, f"[ -e {user.spy}/well ] || exit 127; {REPORT}")
     loop_file(project, "triage", discover=listing(project, "a"), maker=maker)
-    assert ([tick(project).exit_code for _ in range(4)], len(calls(user))) == ([5, 5, 4, 4], 2)
+    assert ([tick(project).exit_code for _ in range(4)], len(calls(user))) == ([5] * 4, 2)
     (user.spy / "well").touch()
     later(3600)
     assert "job-a" in prompt(project, tick(project))

@@ -36,11 +36,10 @@ def report(shift: Shift, base: str, found: Found) -> None:
     has_new_context = bool(loop.context) and found.context_fingerprint != book.state().seen_context
     if not (changed or task.resolved or has_new_context) or shift.watcher.stop.is_set():
         return
-    shift.brake = (
-        brakes.on_any_call(journal, loop, book.state())
-        or brakes.on_new_run(journal, shift.repo, loop, 0)
-        or (None if shift.by_a_person else _backoff(unfinished))
-    )
+    shift.brake = brakes.on_any_call(journal, loop, book.state()) or brakes.on_new_run(journal, shift.repo, loop, 0)
+    if not shift.brake and not shift.by_a_person and (pause := _backoff(unfinished)):
+        shift.brake = pause
+        shift.runs.append(unfinished[0])  # that failure still stands, and this pass must not look like a recovery
     if shift.brake:
         shift.waiting = max(1, len(changed))
         return
