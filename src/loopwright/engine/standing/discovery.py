@@ -2,21 +2,19 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from loopwright.core.errors import LoopwrightError, UsageError
-from loopwright.core.home import run_folder
 from loopwright.core.loop import Loop, Source
 from loopwright.core.records import Item
-from loopwright.core.text import clip, one_line, plain, some
+from loopwright.core.text import clip, one_line, plain
 from loopwright.discover import commands, commits, tasks
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.loops import LoopState
-from loopwright.verify import baseline
-from loopwright.verify.digest import digest, signature
-from loopwright.workspace import isolation
-from loopwright.workspace.bench import GATE, Bench, Site
-from loopwright.workspace.pool import take_slot
 from loopwright.workspace.repo import Repo
+
+if TYPE_CHECKING:
+    from loopwright.verify.baseline import Baseline
 
 RED, INSTRUCTION = "red", "instruction"
 MOST_ITEMS = 5000
@@ -28,7 +26,7 @@ class Found:
     items: list[Item] = field(default_factory=list)
     context: str = ""
     context_fingerprint: str = ""
-    red: baseline.Baseline | None = None
+    red: "Baseline | None" = None
     """Measured for the run whose id was set aside, so that a flake need not show itself twice."""
 
 
@@ -38,8 +36,10 @@ def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str,
     found.context_fingerprint = hashlib.sha256(ascii([loop.instruction, printed]).encode()).hexdigest()[:16]
     for source in loop.discover:
         if source.red:
-            found.red = _measure(repo, for_red(loop), base, spare_id, watcher)
-            found.items += _red_items(found.red)
+            from loopwright.engine.standing import red  # other loops do not pay for importing the runners
+
+            found.red = red.measure(repo, for_red(loop), base, spare_id, watcher)
+            found.items += red.items(RED, found.red)
         else:
             found.items += _read(source, repo, loop, base, state, watcher)
     if not loop.discover:
@@ -70,24 +70,3 @@ def _read(source: Source, repo: Repo, loop: Loop, base: str, state: LoopState, w
     if not (listed := tasks.items(source.tasks, content)):
         watcher.say("note", f"{source.tasks} holds no task. A task is a list item that starts with `[ ]`.")
     return listed
-
-
-def _measure(repo: Repo, loop: Loop, base: str, run: str, watcher: Watcher) -> baseline.Baseline:
-    isolation.require_support(loop.sandbox, repo)
-    watcher.say("phase", f"{loop.name}: running the checks on {base[:8]}")
-    folder = run_folder(run)
-    with take_slot(repo) as slot:
-        site = Site(slot, loop, base, lambda: loop.limits.time, watcher.stop.is_set, lambda t: watcher.say("note", t))
-        with site.services(folder / "services"):
-            return baseline.measure(Bench(site, GATE), folder / "checks", must_fix=True)
-
-
-def _red_items(measured: baseline.Baseline) -> list[Item]:
-    """It is the same item, not to be paid for again, for as long as the same tests fail."""
-    if not (red := measured.to_fix):
-        return []
-    tests = sorted(test for result in red for test in result.failed_tests)
-    causes = [(result.check.command, sorted(result.failed_tests) or signature(result)) for result in red]
-    title = one_line(f"Make {some(tests, 2) or some([str(result.check) for result in red], 2)} pass")
-    version = hashlib.sha256(ascii(causes).encode()).hexdigest()[:16]
-    return [Item(RED, title, clip("\n\n".join(map(digest, red)), 6000), version=version)]
