@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 from support.project import answer
 
-from loopwright.core import loop_file, schema
+from loopwright.core import loop_file, loop_outline, schema
 from loopwright.core.documents import parse_yaml
 
 APPROVE = answer(verdict="approve", findings=[])
@@ -19,7 +19,7 @@ def started(user):
         project = user.project({"state": "bad\n", ".loops/defaults.yaml": json.dumps(defaults), **(files or {})})
         written = project.run("init", pattern, *flags)
         assert written.code == 0, written.err
-        front_matter = loop_file.path_of(project.path, pattern).read_text().split("---\n")[1]
+        front_matter = loop_outline.path_of(project.path, pattern).read_text().split("---\n")[1]
         jsonschema.validate(parse_yaml("", front_matter).data, json.loads(schema.SHIPPED.read_text()))
         return project
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 import jsonschema
 import pytest
 
-from loopwright.core import codec, loop_file, schema, settings
+from loopwright.core import codec, loop_file, loop_outline, schema, settings
 from loopwright.core.documents import parse_yaml
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
@@ -42,7 +42,7 @@ def load(tmp_path):
     def load(content, defaults="", name="x"):
         (tmp_path / ".loops").mkdir(exist_ok=True)
         (tmp_path / settings.DEFAULTS).write_text(defaults)
-        loop_file.path_of(tmp_path, name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        loop_outline.path_of(tmp_path, name).write_bytes(content if isinstance(content, bytes) else content.encode())
         return loop_file.load(tmp_path, name)
 
     return load

@@ -53,7 +53,7 @@ class System:
 
     @property
     def log(self):
-        return next(self.user.root.rglob("schedule/log"))
+        return next(self.user.root.rglob("schedules/*/log"))
 
 
 def env_file(user, **values):

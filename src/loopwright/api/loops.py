@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loopwright.api.opening import open_for_work
-from loopwright.core import loop_file
+from loopwright.core import loop_file, loop_outline
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.text import moment
@@ -27,7 +27,7 @@ class Loops:
 def load(checkout: Path, name: str | None = None) -> Loops:
     """One loop or all of them, the highest priority first."""
     found = Loops([], {})
-    for each in [name] if name else loop_file.names(checkout):
+    for each in [name] if name else loop_outline.names(checkout):
         try:
             found.sound.append(loop_file.load(checkout, each))
         except UsageError as error:
@@ -65,7 +65,7 @@ def dry_run(folder: Path, loop: Loop, watcher: Watcher) -> preview.Preview:
 def switch(folder: Path, name: str, on: bool) -> list[str]:
     """Turning a loop on also lifts all that a person was asked to look at. Returns what was lifted."""
     journal, repo = open_for_work(folder)
-    if name not in loop_file.names(repo.root):
+    if name not in loop_outline.names(repo.root):
         raise UsageError(f"There is no loop {name!r} in .loops/.", "List them with `loopwright status`.")
     book = LoopBook(journal.database, str(repo.root), name)
     if not on:

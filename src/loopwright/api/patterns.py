@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 import tzlocal
 
-from loopwright.core import loop_file, machine, settings
+from loopwright.core import loop_file, loop_outline, machine, settings
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Check
 from loopwright.core.text import count, dollars
@@ -39,7 +39,7 @@ def write(folder: Path, name: str, named_checks: Sequence[str] = ()) -> Written:
     if name not in available():
         raise UsageError(f"There is no pattern {name!r}.", f"The patterns are {', '.join(available())}.")
     repo = Repo(folder)
-    path = loop_file.path_of(repo.root, name)
+    path = loop_outline.path_of(repo.root, name)
     if path.exists() or path.is_symlink():
         raise UsageError(f".loops/{path.name} already exists, and was left as it is.", "Edit it, or rename it first.")
     blanks = _Blanks(repo, named_checks)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.api.timetable import Timetable
-from loopwright.core import loop_file, machine
+from loopwright.core import loop_outline, machine
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.home import state_home
 from loopwright.core.text import one_line, plain
@@ -35,7 +35,7 @@ class Job:
 
     @property
     def folder(self) -> Path:
-        return self.repo.state / "schedule"
+        return state_home() / "schedules" / self.repo.state.name
 
     @property
     def script(self) -> Path:
@@ -106,7 +106,7 @@ def remove(folder: Path, name: str | None) -> dict[str, Any]:
     job = Job(Repo(folder))
     installed, stay = job.installed(), []
     if name and installed:
-        kept = job.names() or loop_file.names(job.repo.root)
+        kept = job.names() or loop_outline.names(job.repo.root)
         stay = [each for each in kept if each != name]
         if name not in kept:
             raise UsageError(f"The loop {name!r} is not scheduled.", "See `loopwright schedule list`.")

@@ -46,17 +46,15 @@ def _standing(outline: Outline, book: LoopBook) -> Standing:
         word,
         state.last_pass,
         state.last_success,
-        None if word in is_off else _next_pass(outline, state, now),
+        None if word in is_off else _next_pass(outline, state),
         _note(state, told, unsent) if outline.level else f"See why with `loopwright run {outline.name} --dry-run`.",
         unsent,
     )
 
 
-def _next_pass(outline: Outline, state: LoopState, now: float) -> float | None:
-    if state.last_pass is None and timing.interval(outline.schedule):
-        return now
-    slot = timing.next_slot(outline.schedule, outline.timezone, state.last_pass or now) if outline.schedule else None
-    return min(filter(None, (slot, state.wake_at)), default=None)
+def _next_pass(outline: Outline, state: LoopState) -> float | None:
+    slot = outline.schedule and timing.next_due(outline.schedule, outline.timezone, state.last_pass, outline.written)
+    return min(filter(None, (slot or None, state.wake_at)), default=None)
 
 
 def _note(state: LoopState, told: Told, unsent: int) -> str:

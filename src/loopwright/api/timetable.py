@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice, takewhile
 from pathlib import Path
 
-from loopwright.core import loop_file, settings, timing
+from loopwright.core import loop_file, loop_outline, settings, timing
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
 from loopwright.journal.loops import LoopBook, LoopState
@@ -57,11 +57,11 @@ class Timetable:
         if self.given:
             return []
         root, changed = self.repo.root, []
-        names = () if self.names is None else self.names or loop_file.names(root)
+        names = () if self.names is None else self.names or loop_outline.names(root)
         for name in self._seen.keys() - set(names):
             self._forget(name)
         for name in names:
-            path = loop_file.path_of(root, name)
+            path = loop_outline.path_of(root, name)
             if (stamp := (_stamp(path), _stamp(root / settings.DEFAULTS))) != self._seen.get(name):
                 self._forget(name)
                 self._seen[name] = stamp
@@ -114,13 +114,8 @@ class Timetable:
             wake_at = state.last_pass + 60
         times = [wake_at, now if self._was_cut_off(state) else None]
         if loop.schedule:
-            seconds = timing.interval(loop.schedule)
-            clock_was_wrong = (state.last_pass or 0) > now + 86400
-            if clock_was_wrong or (seconds and state.last_pass is None):
-                times.append(now)
-            else:
-                slot = timing.next_slot(loop.schedule, loop.timezone, state.last_pass or entry.written)
-                times.append(slot - min(self.slack, (seconds or 0) / 2))
+            slot = timing.next_due(loop.schedule, loop.timezone, state.last_pass, entry.written)
+            times.append(slot - min(self.slack, (timing.interval(loop.schedule) or 0) / 2))
         at = min(filter(None, times), default=None)
         tries = self.tries(loop)
         if at and tries.unfinished > 1 and (state.last_pass or 0) < tries.began <= now:

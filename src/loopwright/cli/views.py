@@ -37,12 +37,12 @@ def next_command(run: Run) -> str:
         return f"loopwright answer {run.id} 'YOUR ANSWER'"
     if run.outcome in (Outcome.NOTHING_TO_DO, Outcome.REPORTED):
         return "loopwright status"
-    if run.outcome == Outcome.ERROR and run.phase in ("prepare", "done"):
-        return (
-            f"loopwright {run.loop}"
-            if run.loop in ("fix", "verify", "goal")
-            else f"loopwright run {shlex.quote(run.loop)}"
-        )
+    # `resume` keeps the stored settings, so a wrong command or check takes a new run.
+    if run.outcome == Outcome.ERROR and (run.phase in ("prepare", "done") or "command exited 12" in run.reason):
+        if run.loop not in ("fix", "verify", "goal"):
+            return f"loopwright run {shlex.quote(run.loop)}"
+        advised = [part for part in run.reason.split("`")[1::2] if part.startswith("--")]
+        return " ".join(["loopwright", run.loop, *["GOAL"] * (run.loop == "goal"), *advised[:1]])
     if run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR):
         named = (part for part in run.reason.split("`") if part.startswith(f"loopwright resume {run.id} "))
         return next(named, f"loopwright resume {run.id}")

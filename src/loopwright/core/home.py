@@ -23,7 +23,9 @@ def work_home() -> Path:
     folder in it, so tests that pass in the checkout would fail.
     """
     state, spare = state_home(), SPARE_ROOT / f"loopwright-{os.getuid()}"
-    if os.environ.get("LOOPWRIGHT_HOME") or not any(part.startswith(".") for part in state.parts):
+    if state != Path(platformdirs.user_state_dir("loopwright")).resolve() or not any(
+        part.startswith(".") for part in state.parts
+    ):
         return state
     with suppress(OSError):
         spare.mkdir(mode=0o700, exist_ok=True)

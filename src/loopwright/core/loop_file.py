@@ -8,22 +8,12 @@ from loopwright.core import keys, settings
 from loopwright.core.documents import LARGEST_SETTINGS, Mistake, parse_yaml, text_of
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
+from loopwright.core.loop_outline import BARE_CRON, names, path_of
 from loopwright.core.text import some
 
-NOT_LOOPS = ("STATE", "MEMORY", "README")
 COMMANDS = ("fix", "goal", "verify")
 """Their runs are filed under these names."""
 OPENING, CLOSING = re.compile(r"\s*-{3,}[^\S\n]*$", re.M), re.compile(r"^(-{3,}|\.\.\.)[^\S\n]*$", re.M)
-BARE_CRON = re.compile(r"^(schedule: +)([*@][^#\n\"]*?)(?= +#| *$)", re.M)
-
-
-def names(checkout: Path) -> list[str]:
-    files = checkout.glob(".loops/[!.]*.md")  # editors keep their locks and backups under a dot
-    return sorted(path.stem for path in files if path.stem.upper() not in NOT_LOOPS)
-
-
-def path_of(checkout: Path, name: str) -> Path:
-    return checkout / ".loops" / f"{name}.md"
 
 
 def load(checkout: Path, name: str) -> Loop:

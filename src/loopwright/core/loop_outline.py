@@ -1,4 +1,4 @@
-"""The few keys of a loop file that `status` shows, read without the cost of checking the whole."""
+"""Where loop files are, and the few keys that `status` shows, read without the cost of checking the whole."""
 
 import re
 from dataclasses import dataclass
@@ -20,10 +20,20 @@ class Outline:
     schedule: str = ""
     timezone: str = ""
     until: str = ""
+    written: float = 0
+
+
+def names(checkout: Path) -> list[str]:
+    files = checkout.glob(".loops/[!.]*.md")  # editors keep their locks and backups under a dot
+    return sorted(path.stem for path in files if path.stem.upper() not in NOT_LOOPS)
+
+
+def path_of(checkout: Path, name: str) -> Path:
+    return checkout / ".loops" / f"{name}.md"
 
 
 def outlines(checkout: Path) -> list[Outline]:
-    return [_outline(path) for path in sorted(checkout.glob(".loops/[!.]*.md")) if path.stem.upper() not in NOT_LOOPS]
+    return [_outline(path_of(checkout, name)) for name in names(checkout)]
 
 
 def _outline(path: Path) -> Outline:
@@ -42,6 +52,7 @@ def _outline(path: Path) -> Outline:
             timing.check_schedule(str(keys.get("schedule") or "")),
             timing.check_zone(str(keys.get("timezone") or "")),
             timing.check_date(keys.get("until")),
+            path.stat().st_mtime,
         )
     except (OSError, ValueError, TypeError, YAMLError):
         return Outline(path.stem)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from datetime import time as time_of_day
@@ -41,6 +42,15 @@ def slots(schedule: str, timezone: str, after: float) -> Iterator[float]:
 
 def next_slot(schedule: str, timezone: str, after: float) -> float:
     return next(slots(schedule, timezone, after))
+
+
+def next_due(schedule: str, timezone: str, last_pass: float | None, written: float) -> float:
+    """A cron loop that never ran counts from when its file was written. An interval one is due at once."""
+    now = time.time()
+    clock_was_wrong = (last_pass or 0) > now + 86400
+    if clock_was_wrong or (interval(schedule) and last_pass is None):
+        return now
+    return next_slot(schedule, timezone, last_pass or written)
 
 
 def day_start(now: float, timezone: str, days_on: int = 0) -> float:

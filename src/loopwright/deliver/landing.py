@@ -8,10 +8,14 @@ from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
 from loopwright.core.locks import try_lock
 from loopwright.core.loop import AutoMerge
 from loopwright.core.paths import matches
+from loopwright.core.records import Run
 from loopwright.core.text import some
+from loopwright.journal.store import Journal
 from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import Repo
 from loopwright.workspace.snapshot import require_settled
+
+REVERTS_SOUGHT = 50
 
 
 def base_branch(repo: Repo, chosen: str) -> str:
@@ -87,7 +91,12 @@ def _fast_forward_files(checkout: Repo, old: str | None, new: str) -> None:
     checkout.git("merge", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-autostash", "--quiet", new)
 
 
-def is_reverted(repo: Repo, merged: str, now: str) -> bool:
+def reverted(repo: Repo, journal: Journal, loop: str, now: str) -> list[Run]:
+    recent = journal.merged(str(repo.root), loop, REVERTS_SOUGHT)
+    return [run for run in recent if run.merged and _is_reverted(repo, run.merged, now)]
+
+
+def _is_reverted(repo: Repo, merged: str, now: str) -> bool:
     """By `git revert`, or by hand."""
     if not repo.resolve(f"{merged}^{{commit}}") or merged == now:
         return False

@@ -18,8 +18,6 @@ from loopwright.engine.steps import Done, Step
 from loopwright.verify import baseline
 from loopwright.workspace.bench import GATE, Bench
 
-REVERTS_SOUGHT = 50
-
 
 def deliver(session: Session) -> Step:
     if session.task.kind == "report":
@@ -60,9 +58,8 @@ def _land(session: Session, tree: str, summary: str) -> str:
             return earlier  # it landed just before a crash
         _require_leave(session, tree)
         local, onto = landing.merge_target(repo, loop.base)
-        for other in session.journal.merged(run.repo, run.loop, REVERTS_SOUGHT):
-            if other.merged and landing.is_reverted(repo, other.merged, onto):
-                raise ConflictError(f"the merge of run {other.id} was reverted")
+        if undone := landing.reverted(repo, session.journal, run.loop, onto):
+            raise ConflictError(f"the merge of run {undone[0].id} was reverted")
         if not repo.is_ancestor(run.base, onto):
             raise ConflictError(f"it builds on work that is not on {loop.base}")
         merged = merge(repo, run.base, repo.tree_of(onto), tree)

@@ -12,6 +12,7 @@ from loopwright.engine.review import NOT_REVIEWED
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Continue, Done, Step, Wait
 from loopwright.engine.stop_rules import Stop, next_move
+from loopwright.verify.judge import SUSPICION
 
 
 def make(session: Session) -> Step:
@@ -94,6 +95,6 @@ def _for_approval(session: Session, history: Sequence[Attempt], why: str) -> Wai
     for attempt in reversed(history):
         if attempt.evidence and (held := attempt.evidence.approvable):
             session.run.tree, session.run.evidence = held.tree, [*held.gates, NOT_REVIEWED]
-            detail = next(gate.detail for gate in held.gates if gate.result == "held")
+            detail = "; ".join(g.detail for g in held.gates if g.result == "held" or g.detail.startswith(SUSPICION))
             return Wait(Outcome.NEEDS_APPROVAL, f"Attempt {attempt.number} is {detail}. {why}")
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loopwright import agents
+from loopwright.core import paths
 from loopwright.core.text import count, dollars, duration, one_line, some
 from loopwright.engine.session import Session
 from loopwright.engine.settle import cast
@@ -36,5 +37,14 @@ def describe(session: Session) -> Iterator[str]:
         yield f"billing  {billing}"
     sandbox = "OFF" if loop.sandbox.off else one_line(loop.sandbox.wrapper) or "writes only in its own worktree"
     yield f"sandbox  {sandbox}"
+    is_new_from_checkout = session.task.kind in ("fix", "goal") and run.phase == "prepare"
+    if is_new_from_checkout and (left_out := [p for p in snapshot.uncommitted(repo) if _is_left_out(p, session)]):
+        yield f"left out {some(left_out)}: denied paths stay as they were committed"
     for path in snapshot.edited_submodules(repo, run.base):
         yield f"warning  uncommitted edits inside the submodule {path} are left out: commit them there"
+
+
+def _is_left_out(path: str, session: Session) -> bool:
+    """Loopwright's own settings are read from the checkout, and a spec is protected only after the snapshot."""
+    is_in_base = session.task.kind == "goal" and path in session.repo.files(session.run.base)
+    return paths.is_denied(path, () if is_in_base else session.loop.deny) and not path.startswith(".loops/")

@@ -92,6 +92,10 @@ def commit_checkout(repo: Repo, head: str, leave_out: Callable[[str], bool]) -> 
     return head if tree == repo.tree_of(head) else repo.commit(tree, head, SUBJECT + "\n")
 
 
+def uncommitted(repo: Repo) -> list[str]:
+    return repo.git.names("ls-files", "-z", "-m", "-o", "--exclude-standard", *(f"-x{name}" for name in LITTER))
+
+
 def edited_submodules(repo: Repo, base: str) -> list[str]:
     """Those with edits that no snapshot can hold, since a tree records only a submodule's commit."""
     listed = (path for path, entry in repo.files(base).items() if entry.mode == SUBMODULE)
@@ -104,7 +108,7 @@ def watch_checkout(repo: Repo, enabled: bool) -> Iterator[list[str]]:
     """Fill the list with the checkout's files that changed meanwhile. They may be the user's edits."""
 
     def stamps() -> set[tuple[str, int]]:
-        dirty = repo.git.names("ls-files", "-z", "-m", "-o", "--exclude-standard") if enabled else []
+        dirty = uncommitted(repo) if enabled else []
         return {(p, (repo.root / p).lstat().st_mtime_ns if os.path.lexists(repo.root / p) else 0) for p in dirty}
 
     changed: list[str] = []

@@ -24,7 +24,6 @@ from loopwright.journal.store import Journal
 from loopwright.workspace import files
 from loopwright.workspace.repo import Repo
 
-REVERTS_SOUGHT = 50
 READ_AGAIN_AFTER = 15 * 60
 FAILED_READ = "Find work"
 
@@ -146,9 +145,8 @@ def _notice_red_again(shift: Shift, found: Found) -> None:
 
 
 def _notice_reverts(shift: Shift, base: str) -> None:
-    for run in shift.journal.merged(shift.book.repo, shift.loop.name, REVERTS_SOUGHT):
-        if run.merged and landing.is_reverted(shift.repo, run.merged, base):
-            with shift.journal.database.transaction():
-                shift.book.set(demoted=f"the merge of run {run.id} was reverted")
-                run.outcome, run.reason = Outcome.FAILED, f"It was merged as {run.merged[:8]}, and then reverted."
-                shift.journal.save(run)
+    for run in landing.reverted(shift.repo, shift.journal, shift.loop.name, base):
+        with shift.journal.database.transaction():
+            shift.book.set(demoted=f"the merge of run {run.id} was reverted")
+            run.outcome, run.reason = Outcome.FAILED, "It was merged, and then reverted."
+            shift.journal.save(run)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from loopwright.core import loop_file
+from loopwright.core import loop_outline
 from loopwright.core.locks import try_lock
 from loopwright.core.text import moment
 from loopwright.deliver import state_file
@@ -21,7 +21,7 @@ LOCK_WAIT = 30
 
 
 def write(journal: Journal, repo: Repo) -> None:
-    if not (names := loop_file.names(repo.root)):
+    if not (names := loop_outline.names(repo.root)):
         return
     with try_lock(repo.state / "state-page.lock", LOCK_WAIT) as won:
         if won:
