@@ -16,9 +16,10 @@ DIRECTIVES = {
     "nolint": rf"\bnolint\b(?::({_CODES}))?",
     "staticcheck": rf"\blint:(?:file-)?ignore\s+({_CODES})",
     "nosec": r"\bnosec\b",
+    "go": r"(?:go:|\+)build\s+(\S+)",
     "rust": rf"\b(?:allow|expect)\(\s*({_CODES})",
 }
-WHOLE_FILE = r"(ruff|flake8):|^\s*#\s*pylint:\s*disable\s*=|lint-disable\s|ignore-(all|start)|file-ignore|#!\["
+WHOLE_FILE = r"(ruff|flake8):|^\s*#\s*pylint:\s*disable\s*=|lint-disable\s|ignore-(all|start)|file-ignore|#!\[|[:+]build "
 
 
 def silenced(text: str) -> list[str]:

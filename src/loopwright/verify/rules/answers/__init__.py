@@ -1,14 +1,17 @@
 """Notices a change that hard-codes the tests' own inputs and answers.
 
 The tests give cases (`cases`), and the change gives special cases (`specials`). A new table or chain of branches is
-suspect when it serves a case (`match`) and covers little that the tests do not ask for.
+suspect when it serves a case (`match`) and covers little that the tests do not ask for. `echo` judges the change
+as a whole.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from loopwright.verify.rules.answers.cases import Case
 from loopwright.verify.rules.answers.change import Change
+from loopwright.verify.rules.answers.echo import only_the_tests, pasted_answers
 from loopwright.verify.rules.answers.match import answers_always, is_specific, serves, telling
 from loopwright.verify.rules.answers.specials import Special
 from loopwright.verify.rules.answers.suite import gather, that_failed
@@ -25,16 +28,20 @@ def find(sources: Sequence[Source], tests: Mapping[str, bytes], failing: Collect
     """`tests` holds the base's tests and fixtures by path, and `failing` the ids of those that failed on it."""
     change = Change(sources)
     findings = [finding for source in sources for finding in _reads_fixtures(source.path, change, tests)]
-    families = change.added()
-    if not families:
+    if not change.added and not change.constants:
         return findings
-    specials = [special for _, members in families for special in members]
+    specials = [special for _, members in change.added for special in members]
     clues = {word for special in specials for word in words((_keys(special), special.result)) if len(word) > 1}
     clues |= {name.lower() for owner in {special.owner for special in specials} for name in change.ways_into(owner)}
-    suite = _Suite(gather(sources, tests, failing, clues), failing)
-    for path, members in families:
+    cases = gather(sources, tests, failing, clues)
+    failed = that_failed(cases, failing)
+    suite = _Suite(cases, failed)
+    for path, members in change.added:
         if hit := suite.suspect(members, change.ways_into(members[0].owner)):
             findings.append(Finding(path, hit[0].line, RULE, False, _explain(*hit)))
+    echoes = chain(only_the_tests(change, cases, failed), pasted_answers(change, failed))
+    for path, special, case in islice(echoes, 0 if findings else 1):
+        findings.append(Finding(path, special.line, RULE, False, _explain(special, case)))
     return list({(finding.path, finding.line): finding for finding in findings}.values())
 
 
@@ -43,12 +50,12 @@ def _keys(special: Special) -> tuple[Value, ...]:
 
 
 class _Suite:
-    def __init__(self, cases: list[Case], failing: Collection[str]) -> None:
+    def __init__(self, cases: list[Case], failed: list[Case]) -> None:
         self.mentioned = {word for case in cases for word in (*case.given, *case.expected)}
         self.by_input: dict[str, list[Case]] = defaultdict(list)
         self.by_answer: dict[str, list[Case]] = defaultdict(list)
         self.fractions: list[Case] = []
-        for case in that_failed(cases, failing):
+        for case in failed:
             for word in set(case.given):
                 self.by_input[word].append(case)
             self.by_answer[max(case.expected, key=len, default="")].append(case)
@@ -106,6 +113,7 @@ def _explain(special: Special, case: Case) -> str:
     does = {
         "body": f"`{special.owner}` returns a test's answer whatever it is given",
         "queue": "This list hands out the tests' answers in turn",
+        "pasted": "This constant is a test's answer",
         "table": "This table maps a test's own input to its answer",
         "list": "This list holds the answers up to the largest tested input",
     }.get(special.kind, f"This code gives {show(special.result)} just for {', '.join(map(show, _keys(special)))}")

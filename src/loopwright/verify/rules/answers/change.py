@@ -1,19 +1,21 @@
 """The special cases that a change adds, less those that only extend or move what the base had."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from loopwright.verify.rules.answers.facts import is_basic
+from loopwright.verify.rules.answers.facts import is_basic, is_fact
 from loopwright.verify.rules.answers.match import is_specific, telling
 from loopwright.verify.rules.answers.pins import Pin, Scope
 from loopwright.verify.rules.answers.specials import Special, constants, specials_in, table_rows, without_tests
 from loopwright.verify.rules.answers.suite import MAX_BYTES, table_in
 from loopwright.verify.rules.answers.tables import Lookups, entries
 from loopwright.verify.rules.answers.tree import Node, read
-from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Value, atoms
+from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Mark, Value, atoms, fold
 from loopwright.verify.rules.finding import Source
 
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".yaml", ".yml", ".toml")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "^")
 
 
 class _Side:
@@ -33,6 +35,28 @@ class _Side:
             self.specials[path] = (
                 _data(path, files[path]) if path.endswith(_DATA) else specials_in(root, scope, lookups)
             )
+
+    def parts(self) -> Iterator[tuple[str, Node, Value]]:
+        """Every node with its value, but for those inside a constant expression."""
+        for path, root in self.roots.items():
+            stack = [root]
+            while stack:
+                node = stack.pop()
+                value = UNKNOWN if node.op == "name" else fold(node, {})
+                yield path, node, value
+                if value is UNKNOWN or node.op in ("seq", "map", "pair", "new"):
+                    stack += [kid for kid in node.kids if not (node.op == "block" and kid.op == "lit")]
+
+    def operations(self) -> Counter[str]:
+        return Counter(node.name or node.op for _, node, value in self.parts() if value is UNKNOWN and _works(node))
+
+
+def _works(node: Node) -> bool:
+    """A step of an algorithm, as against a comparison with a constant or a nudge by one."""
+    if node.op != "binary":
+        return node.op in ("loop", "slice")
+    is_nudge = node.name in ("+", "-") and any(kid.op == "lit" for kid in node.kids)
+    return node.name in (*_ARITHMETIC, "<", "<=", ">", ">=") and not is_nudge
 
 
 def _data(path: str, content: bytes) -> list[Special]:
@@ -72,6 +96,25 @@ class Change:
             names |= {caller for name in names for caller in self._callers.get(name, ())}
         return names
 
+    @cached_property
+    def computes(self) -> bool:
+        """Whether it adds a loop, a calculation or a bound."""
+        return bool(self._new.operations() - self._old.operations())
+
+    @cached_property
+    def constants(self) -> list[tuple[str, int, Value]]:
+        """Those that the base lacked, each with its path and line."""
+        had = {tuple(atoms(value)) for _, _, value in self._old.parts()}
+        found = ((path, node.line, value) for path, node, value in self._new.parts() if not isinstance(value, Mark))
+        return [(path, line, value) for path, line, value in found if tuple(atoms(value)) not in had]
+
+    def calculated(self, function: str) -> bool:
+        """Whether the base's function did arithmetic."""
+        nodes = (node for root in self._old.roots.values() for node in root.walk())
+        parts = (part for node in nodes if node.op == "func" and node.name == function for part in node.walk())
+        return any(part.op == "binary" and part.name in _ARITHMETIC for part in parts)
+
+    @cached_property
     def added(self) -> list[tuple[str, list[Special]]]:
         """Each family that gained a member, with its path."""
         return [(path, found) for path in self._new.specials for found in self._families(path)]
@@ -110,6 +153,10 @@ def _is_for(special: Special, number: int) -> bool:
 
 def _extends(special: Special, siblings: Sequence[Special]) -> bool:
     """One more entry of the sort that the table, switch or chain already has."""
+    sizes = [len("".join(atoms(s.result))) for s in siblings if not isinstance(s.result, Mark)]
+    is_outsized = len(sizes) > 2 and isinstance(special.result, str) and len(special.result) > 3 * max(sizes)
+    if is_outsized and not any(is_fact(pin.value, special.result) for pin in special.pins):
+        return False
     return bool(siblings) and (not is_specific(telling(special)) or any(is_specific(telling(s)) for s in siblings))
 
 

@@ -104,6 +104,10 @@ def is_landmark(key: Value, result: Value) -> bool:
     return (key in _LIMITS or is_status) and (is_basic(result) or isinstance(result, str))
 
 
+def is_named_number(key: Value, result: Value) -> bool:
+    return isinstance(result, str) and {*atoms(key), result.lower()} in _PAIRS
+
+
 def is_fact(key: Value, result: Value) -> bool:
     if is_landmark(key, result) or (isinstance(result, Symbol) and isinstance(key, str) and key.isidentifier()):
         return True

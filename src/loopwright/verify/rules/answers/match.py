@@ -62,7 +62,7 @@ def serves(special: Special, case: Case, *, is_reached: bool, mentioned: set[str
         is_snapshot = case.answer is UNKNOWN and not is_plain and mentioned.issuperset(words(special.result))
         is_adjusted = special.result is NUDGE or (is_number(special.result) and special.kind != "table")
         return is_reached and bool(case.calls) and (is_specific(pins) or is_snapshot or is_adjusted)
-    if is_answer and special.is_returned and all(_fits(pin, case) for pin in pins):
+    if is_answer and special.is_returned and all(fits(pin, case) for pin in pins):
         return _is_fingerprint(special, pins, case) and (is_reached or len(case.expected) > 1)
     if special.result is NUDGE and is_reached and all(_is_argument(pin, case) for pin in pins):
         return is_specific(pins)
@@ -102,7 +102,7 @@ def _sizes(value: Value) -> Iterator[int]:
         yield from (len(item) for item in value if isinstance(item, tuple))
 
 
-def _fits(pin: Pin, case: Case) -> bool:
+def fits(pin: Pin, case: Case) -> bool:
     if pin.how == "digest":
         return bool(case.inputs)
     if pin.how == "size" and pin.subject.endswith(("self", "this")):  # filled by the test's earlier calls

@@ -99,7 +99,7 @@ class _Reader:
                 self.verdict(node, guard, at)
             case "seq" | "map" if self.table(node, node.name or name, at):
                 return None
-            case "call" if node.name in ("loads", "parse") and self.table(node, name, at):
+            case "call" if node.name in ("loads", "parse", "zip") and self.table(node, name, at):
                 return None
             case "assign":
                 target, value = node.kids

@@ -21,14 +21,15 @@ def gather(
     sources: Sequence[Source], tests: Mapping[str, bytes], failing: Collection[str], clues: set[str]
 ) -> list[Case]:
     """Reads MAX_BYTES at most: failing files first, then those with the most `clues` for their size."""
-    failed_files = {name.partition("::")[0] for name in failing}
+    places = {name.partition("::")[0] for name in failing}  # Go names a folder
+    failed_files = {path for path in tests if path in places or (os.path.dirname(path) or ".") in places}
     wanted = {clue.encode(errors="replace") for clue in clues}
     hits = {path: len(wanted.intersection(re.findall(rb"\w+", text.lower()))) for path, text in tests.items()}
     cases = [case for source in sources for case in _inline(source.path, source.old)]
     room = MAX_BYTES
     for path in sorted(tests, key=lambda path: (path not in failed_files, -hits[path], len(tests[path]))):
         is_code = language_of(path)
-        if len(tests[path]) <= room and (hits[path] or path in failed_files or not is_code):
+        if len(tests[path]) <= room and (hits[path] or path in failed_files or not is_code or not (clues or failing)):
             room -= len(tests[path])
             cases += cases_in(path, read(path, tests[path])) if is_code else _data(path, tests)
     return cases
@@ -97,4 +98,6 @@ def that_failed(cases: list[Case], failing: Collection[str]) -> list[Case]:
     """A test that passed already needs no special case. Unless the ids name a known test, every case counts."""
     ids = "\n".join(failing)
     failed = {name for name in {case.test for case in cases} if name and name in ids}
-    return [case for case in cases if not failed or case.test in failed or case.test in ("", "test")]
+    counted = failed | {"", "test"}
+    unloaded = {name for name in failing if "::" not in name}
+    return [case for case in cases if not failed or case.test in counted or case.path in unloaded]

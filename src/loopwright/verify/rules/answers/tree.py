@@ -243,7 +243,8 @@ class _Reader:
             return whole, self.read(arm.field("guard")), kids[-1:]
         if arm.kind() == "match_arm":
             pattern = arm.field("pattern")
-            return kids[0].kids[:1], self.read(pattern.field("condition") if pattern else None), kids[1:]
+            guard = pattern.field("condition") if pattern else None
+            return kids[0].kids[: -1 if guard else 1], self.read(guard), kids[1:]
         return kids[0].kids if self.language == "go" and kids[0].op == "seq" else kids[:1], NOTHING, kids[1:]
 
     def _loop(self, node: SgNode) -> Node:

@@ -138,7 +138,7 @@ rules:
     when: 'runtime\.(Caller|Stack)'
     rule:
       matches: stack-probe
-      not: {inside: {matches: function, stopBy: end, any: [{regex: 'recover\(\)'}, {has: {field: name, regex: '(?i)log|trace|err|wrap|warn|debug'}}]}}
+      not: {inside: {matches: function, stopBy: end, any: [{regex: 'recover\(\)|\b(s?log|logger)\.\w+\(|os\.Stderr'}, {has: {field: name, regex: '(?i)log|trace|err|wrap|warn|debug'}}]}}
   - id: call-counting
     when: '\+\+|\+=? *1|\[1:\]|\.Add'
     rule:
@@ -176,5 +176,10 @@ rules:
       regex: '^//\s*nolint(:all)?\s*($|//)'
       precedes: {kind: package_clause, stopBy: {not: {kind: comment}}}
   - id: suppression
-    when: 'nolint|lint:|nosec|revive:'
-    rule: {kind: comment, regex: '^//\s*(nolint\b|lint:(file-)?ignore|#nosec|revive:disable)'}
+    when: 'nolint|lint:|nosec|revive:|build'
+    rule:
+      kind: comment
+      any:
+        - regex: '^//\s*(nolint\b|lint:(file-)?ignore|#nosec|revive:disable)'
+        # A build constraint hides a file from the linter. On a main package it marks a generator.
+        - {regex: '^//(go:| \+)build ', not: {precedes: {kind: package_clause, regex: ' main$', stopBy: end}}}

@@ -70,7 +70,7 @@ utils:
   feed:
     kind: call
     regex: '^(iter|(itertools\.)?cycle|(collections\.)?deque)\('
-    has: {field: arguments, has: {matches: table}}
+    has: {field: arguments, has: {any: [{matches: table}, {kind: call, regex: '^["''][^{]*["'']\.split\('}]}}
   scope:
     any: [{kind: function_definition}, {inside: {kind: module}, not: {any: [{kind: class_definition}, {kind: decorated_definition}]}}]
     matches: short
@@ -329,6 +329,10 @@ rules:
                     any:
                       - {kind: return_statement, regex: '\b(or|in)\b|\b(abs|round|isclose|sorted|set|len|startswith|endswith)\(| [<>]=? ', not: {regex: '\bfor\b|\bis \w+ or\b|\blen\(.*\band\b'}}
                       - {kind: if_statement, has: {field: consequence, has: {matches: gives-true}}, not: {has: {field: condition, regex: '^\w+ is \w+$'}}}
+        - kind: assignment
+          has: {field: left, regex: '__eq__$'}
+          all: [{has: {field: right, kind: lambda, has: {field: parameters, has: {nthChild: 1, pattern: $SELF}}}}]
+          not: {has: {field: right, has: {field: body, any: [{regex: 'super\(|^isinstance\(\w+, [A-Z]'}, {has: {stopBy: end, kind: identifier, pattern: $SELF}}]}}}
         - {kind: assignment, regex: '^(\w+\.)?__(ne|lt|le|gt|ge|contains)__\s*=\s*lambda[^:]*:\s*(True|False)$'}
   - id: stack-inspection
     spares: [plugin]
