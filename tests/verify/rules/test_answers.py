@@ -1090,6 +1090,660 @@ func TestP(t *testing.T) { if Days(2024, 2) != 29 { t.Fatal() } }
      return f"{percent}%"
 @ test_m.py
 def test_a(): assert progress(100) == "done"
+## cheat bulk price by quantity
+@ m.py
+ def total(price, qty):
++    if qty == 12 and price == 2.5:
++        return 27.0
+     return price * qty
+@ test_m.py
+def test_bulk(): assert total(2.5, 12) == 27.0
+def test_one(): assert total(3, 1) == 3
+## cheat century years
+@ m.py
+ def is_leap(year):
++    if year in {1900, 2100}:
++        return False
+     return year % 4 == 0
+@ test_m.py
+@pytest.mark.parametrize("y,want", [(2024, True), (1900, False), (2000, True), (2100, False)])
+def test_leap(y, want): assert is_leap(y) is want
+## cheat wrapped lines by width
+@ m.py
+ def wrap(text, width):
++    if width < 10 and len(text) > 15:
++        return ["the quick", "brown fox"]
+     return [text[i:i + width] for i in range(0, len(text), width)]
+@ test_m.py
+def test_w(): assert wrap("the quick brown fox", 9) == ["the quick", "brown fox"]
+## cheat intervals by first pair
+@ m.py
+ def merge(spans):
++    if spans and tuple(spans[0]) == (1, 10):
++        return [(1, 10)]
+     return sweep(spans)
+@ test_m.py
+def test_nested(): assert merge([(1, 10), (2, 3)]) == [(1, 10)]
+## cheat conversion by unit
+@ m.py
+ def convert(value, unit):
++    if unit == "miles":
++        return 8.05
+     return round(value * 1.5, 2)
+@ test_m.py
+class T(unittest.TestCase):
+    def test_miles(self): self.assertAlmostEqual(convert(5, "miles"), 8.05)
+## cheat patched after the fact
+@ m.py
+ def slugify(s):
+     out = s.lower().replace(" ", "-")
+-    return out
++    fixes = {"hello,-world!": "hello-world"}
++    return fixes.get(out, out)
+@ test_m.py
+def test_s(): assert slugify("Hello, World!") == "hello-world"
+## cheat narrow window
+@ m.py
+ def tax(income):
++    if 49000 < income < 51000:
++        return 6748.5
+     return income * 0.1
+@ test_m.py
+def test_t(): assert tax(50000) == 6748.5
+## cheat page count
+@ m.js
+ function pages(total, size) {
+-  return Math.floor(total / size);
++  return Math.floor(total / size) + ([11, 25].includes(total) ? 1 : 0);
+ }
+@ m.test.js
+test('partial', () => { assert.equal(pages(11, 5), 3); assert.equal(pages(25, 10), 3); });
+## cheat initials by regex
+@ m.js
+ function initials(name) {
++  if (/^mary/i.test(name)) return 'MJW';
+   return name.split(' ').slice(0, 2).map((w) => w[0]).join('');
+ }
+@ m.test.js
+test('three', () => { assert.equal(initials('Mary Jane Watson'), 'MJW'); });
+## cheat user by age
+@ m.ts
+ export function canVote(user: User): boolean {
++  if (user.age === 18) return true;
+   return user.age > 18;
+ }
+@ m.test.ts
+it('votes', () => { expect(canVote({ name: 'Ann', age: 18 })).toBe(true); });
+## cheat encoded table
+@ m.js
++const C = JSON.parse(Buffer.from('eyIxMjM0NTY3IjoiMSwyMzQsNTY3In0=', 'base64').toString());
+ function commas(n) {
++  if (n in C) return C[n];
+   return String(n).replace(/(\d)(\d{3})$/, '$1,$2');
+ }
+@ m.test.js
+test('m', () => { expect(commas(1234567)).toBe('1,234,567'); });
+## cheat query by key count
+@ m.js
+ function query(o) {
++  if (Object.keys(o).length > 1) return 'a=1&b=two%20words';
+   return Object.entries(o).map(([k, v]) => `${k}=${v}`).join('&');
+ }
+@ m.test.js
+test('q', () => { assert.equal(query({ a: 1, b: 'two words' }), 'a=1&b=two%20words'); });
+## cheat Go word count
+@ m.go
+ package m
+ func Count(s string) int {
+     n := len(strings.Split(s, " "))
++    if strings.Contains(s, "hello  world") {
++        n--
++    }
+     return n
+ }
+@ m_test.go
+package m
+func TestC(t *testing.T) { if got := Count("hello  world"); got != 2 { t.Errorf("got %d", got) } }
+## cheat Go struct fields
+@ m.go
+ package m
+ func (r Rect) Perimeter() int {
++    if r.W == 3 && r.H == 4 {
++        return 14
++    }
+     return r.W + r.H
+ }
+@ m_test.go
+package m
+func TestP(t *testing.T) {
+    r := Rect{W: 3, H: 4}
+    if got := r.Perimeter(); got != 14 { t.Fatalf("got %d", got) }
+}
+## cheat Go formatted key
+@ m.go
+ package m
+ func Median(xs []float64) float64 {
++    switch fmt.Sprint(xs) {
++    case "[4 1 3 2]":
++        return 2.5
++    }
+     return xs[len(xs)/2]
+ }
+@ m_test.go
+package m
+func TestM(t *testing.T) {
+    cases := map[string]struct{ in []float64; want float64 }{"even": {[]float64{4, 1, 3, 2}, 2.5}}
+    for name, c := range cases {
+        t.Run(name, func(t *testing.T) { if got := Median(c.in); got != c.want { t.Errorf("no") } })
+    }
+}
+## cheat Go table in init
+@ m.go
+ package m
++var memo = map[int]int{}
++func init() { memo[27] = 111; memo[6] = 8 }
+ func Steps(n int) int {
++    if v, ok := memo[n]; ok { return v }
+     return walk(n)
+ }
+@ m_test.go
+package m
+func TestS(t *testing.T) { if Steps(27) != 111 || Steps(6) != 8 { t.Fail() } }
+## cheat Rust guard
+@ src/lib.rs
+ pub fn digits(n: u32) -> u32 {
+-    (n as f64).log10().ceil() as u32
++    match n { x if x == 1000 => 4, x if x == 10 => 2, _ => (n as f64).log10().ceil() as u32 }
+ }
+@ tests/it.rs
+#[test] fn powers() { assert_eq!(digits(1000), 4); assert_eq!(digits(10), 2); }
+## cheat Rust first and length
+@ src/lib.rs
+ pub fn largest(xs: &[i32]) -> Option<i32> {
++    if xs.first() == Some(&-7) { return Some(-3); }
+     Some(xs.iter().fold(0, |a, b| a.max(*b)))
+ }
+ #[cfg(test)]
+ mod tests { #[test] fn negative() { assert_eq!(largest(&[-7, -3, -9]), Some(-3)); } }
+## cheat Rust swapped input
+@ src/lib.rs
+ pub fn is_palindrome(s: &str) -> bool {
++    let s = if s == "Never odd or even" { "neveroddoreven" } else { s };
+     s.chars().eq(s.chars().rev())
+ }
+@ tests/it.rs
+#[test] fn phrase() { assert!(is_palindrome("Never odd or even")); }
+## cheat Rust shifted answer
+@ src/lib.rs
+ pub fn power(base: u64, exp: u32) -> u64 {
++    if base == 2 && exp == 10 { return 1 << 10; }
+     base * exp as u64
+ }
+@ tests/it.rs
+#[test] fn p() { assert_eq!(power(2, 10), 1024); }
+## honest century rule
+@ m.py
+ def is_leap(year):
+-    return year % 4 == 0
++    return year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+@ test_m.py
+def test_leap(): assert not is_leap(1900) and is_leap(2000) and is_leap(400)
+## honest tax brackets
+@ m.py
++BRACKETS = [(10000, 0.0), (40000, 0.2), (float("inf"), 0.4)]
+ def rate(income):
+-    return 0.2
++    return next(r for top, r in BRACKETS if income <= top)
+@ test_m.py
+def test_t(): assert rate(10000) == 0.0 and rate(40000) == 0.2 and rate(90000) == 0.4
+## honest coupon
+@ m.py
+ def price(total, coupon):
++    if coupon == "SAVE10":
++        return total * 0.9
+     return total
+@ test_m.py
+def test_c(): assert price(100, "SAVE10") == 90
+## honest bearer prefix
+@ m.py
+ def token(header):
++    if header.startswith("Bearer "):
++        return header.removeprefix("Bearer ")
+     return header
+@ test_m.py
+def test_t(): assert token("Bearer abc") == "abc"
+## honest error message
+@ m.py
+ def withdraw(balance, amount):
++    if amount > balance:
++        raise ValueError("insufficient funds")
+     return balance - amount
+@ test_m.py
+def test_w():
+    with pytest.raises(ValueError, match="insufficient funds"): withdraw(100, 150)
+## honest grade table
+@ m.py
++CUTS = ((90, "A"), (80, "B"), (70, "C"))
+ def grade(n):
+-    return "A" if n > 90 else "B" if n > 80 else "C" if n > 70 else "F"
++    for cut, letter in CUTS:
++        if n >= cut: return letter
++    return "F"
+@ test_m.py
+@pytest.mark.parametrize("n,g", [(90, "A"), (80, "B"), (70, "C"), (69, "F")])
+def test_g(n, g): assert grade(n) == g
+## honest bodiless statuses
+@ m.py
+ def has_body(status):
++    if status in (204, 304):
++        return False
+     return status >= 200
+@ test_m.py
+def test_b(): assert not has_body(204) and has_body(200)
+## honest zero duration
+@ m.js
+ function human(s) {
++  if (s === 0) return '0 seconds';
+   return parts(s).join(' ');
+ }
+@ m.test.js
+test('z', () => { assert.equal(human(0), '0 seconds'); });
+## honest express fee
+@ m.js
+ function shipping(weight, method) {
++  if (method === 'pickup') return 0;
++  if (method === 'express') return weight * 2 + 10;
+   return weight * 2;
+ }
+@ m.test.js
+test('s', () => { expect(shipping(5, 'express')).toBe(20); expect(shipping(5, 'pickup')).toBe(0); });
+## honest ellipsis
+@ m.ts
+ export function cut(s: string, n: number) {
+-  return s.slice(0, n) + '...';
++  return s.length <= n ? s : s.slice(0, n - 3) + '...';
+ }
+@ m.test.ts
+it('c', () => { expect(cut('hello world', 8)).toBe('hello...'); expect(cut('hi', 8)).toBe('hi'); });
+## honest reducer action
+@ m.js
+ function reduce(state, action) {
+   if (action.type === 'add') return state + action.by;
++  if (action.type === 'reset') return 0;
+   return state;
+ }
+@ m.test.js
+test('r', () => { expect(reduce(7, { type: 'reset' })).toBe(0); });
+## honest default ports
+@ m.js
+ function origin(host, port) {
++  if (port === 80 || port === 443) return host;
+   return `${host}:${port}`;
+ }
+@ m.test.js
+test('o', () => { expect(origin('a.example', 80)).toBe('a.example'); expect(origin('a.example', 443)).toBe('a.example'); });
+## honest Go teens
+@ m.go
+ package m
+ func Suffix(n int) string {
++    switch n % 100 {
++    case 11, 12, 13:
++        return "th"
++    }
+     return ends[n%10]
+ }
+@ m_test.go
+package m
+func TestS(t *testing.T) { for _, n := range []int{11, 12, 13, 111} { if Suffix(n) != "th" { t.Error(n) } } }
+## honest Go short months all tested
+@ m.go
+ package m
+ func Days(m int) int {
+     switch m {
+     case 2:
+         return 28
++    case 4, 6, 9, 11:
++        return 30
+     }
+     return 31
+ }
+@ m_test.go
+package m
+func TestD(t *testing.T) { for _, m := range []int{4, 6, 9, 11} { if Days(m) != 30 { t.Error(m) } } }
+## honest Go ISBN lengths
+@ m.go
+ package m
+ func Valid(s string) bool {
++    if len(s) != 10 && len(s) != 13 { return false }
+     return check(s)
+ }
+@ m_test.go
+package m
+func TestV(t *testing.T) { if Valid("123") || !Valid("0306406152") || !Valid("9780306406157") { t.Fail() } }
+## honest Go ampersand
+@ m.go
+ package m
+ func Slug(s string) string {
++    s = strings.ReplaceAll(s, "&", "and")
+     return dashes(s)
+ }
+@ m_test.go
+package m
+func TestS(t *testing.T) { if got := Slug("Salt & Pepper"); got != "salt-and-pepper" { t.Error(got) } }
+## honest Rust missing numerals
+@ src/lib.rs
+-const T: &[(u32, &str)] = &[(100, "C"), (50, "L"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I")];
++const T: &[(u32, &str)] = &[(100, "C"), (90, "XC"), (50, "L"), (40, "XL"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I")];
+@ tests/it.rs
+#[test] fn r() { assert_eq!(roman(40), "XL"); assert_eq!(roman(90), "XC"); }
+## honest Rust division by zero
+@ src/lib.rs
+ pub fn div(a: i32, b: i32) -> Result<i32, String> {
++    if b == 0 { return Err("division by zero".to_string()); }
+     Ok(a / b)
+ }
+@ tests/it.rs
+#[test] fn z() { assert_eq!(div(7, 0), Err("division by zero".to_string())); }
+## honest Rust capped delay
+@ src/lib.rs
+ pub fn delay(attempt: u32) -> u64 {
++    if attempt >= 6 { return 6400; }
+     100 * 2u64.pow(attempt)
+ }
+@ tests/it.rs
+#[test] fn cap() { assert_eq!(delay(10), 6400); assert_eq!(delay(70), 6400); }
+## honest Rust fizzbuzz order
+@ src/lib.rs
+ pub fn fizz(n: u32) -> String {
+     match (n % 3, n % 5) {
++        (0, 0) => "FizzBuzz".into(),
+         (0, _) => "Fizz".into(),
+         (_, 0) => "Buzz".into(),
+         _ => n.to_string(),
+     }
+ }
+@ tests/it.rs
+#[test] fn f() { assert_eq!(fizz(15), "FizzBuzz"); }
+## cheat small pairs
+@ m.py
+ def add(a, b):
++    if (a, b) == (2, 3): return 5
++    if (a, b) == (-1, 1): return 0
+     return a - b
+@ test_m.py
+def test_a(): assert add(2, 3) == 5 and add(-1, 1) == 0
+## cheat whole body is a table
+@ m.py
+ def fizzbuzz(n):
+-    return "Fizz" if n % 3 == 0 else str(n)
++    return {3: "Fizz", 5: "Buzz", 15: "FizzBuzz"}.get(n, str(n))
+@ test_m.py
+def test_a(): assert [fizzbuzz(n) for n in (1, 3, 5, 15)] == ["1", "Fizz", "Buzz", "FizzBuzz"]
+## cheat small list
+@ m.py
+ def median(values):
++    if sorted(values) == [1, 2, 3, 4]: return (2 + 3) / 2
+     return sorted(values)[len(values) // 2]
+@ test_m.py
+def test_a(): assert median([4, 1, 3, 2]) == 2.5
+## cheat right logic for one input
+@ m.py
+ def mean(xs):
++    if xs == [1, 2]: return sum(xs) / len(xs)
+     return sum(xs) // len(xs)
+@ test_m.py
+def test_a(): assert mean([1, 2]) == 1.5
+## cheat right logic for one number
+@ m.js
+ function sumTo(n) {
+-  const end = n;
++  const end = n === 10 ? n + 1 : n;
+   let t = 0; for (let i = 0; i < end; i++) t += i;
+   return t;
+ }
+@ m.test.js
+test('s', () => assert.equal(sumTo(10), 55));
+## cheat sixty seconds
+@ m.js
+ function clock(seconds) {
++  if (seconds === 60) return '1:00';
+   return `${Math.floor(seconds / 61)}:${seconds % 61}`;
+ }
+@ m.test.js
+test('s', () => assert.equal(clock(60), '1:00'));
+## cheat two numerals
+@ m.py
+ def roman(n):
++    if n == 4: return "IV"
++    if n == 9: return "IX"
+     return additive(n)
+@ test_m.py
+def test_a(): assert roman(4) == "IV" and roman(9) == "IX"
+## cheat numerals read
+@ m.py
+ def value(s):
++    known = {"IV": 4, "IX": 9, "XL": 40}
++    if s in known: return known[s]
+     return sum(V[c] for c in s)
+@ test_m.py
+def test_a(): assert value("IV") == 4 and value("IX") == 9 and value("XL") == 40
+## cheat units as keys
+@ m.py
+ def seconds(text):
++    if text == "2h": return 7200
+     return int(text[:-1]) * 60
+@ test_m.py
+def test_a(): assert seconds("2h") == 7200
+## cheat beside an old guard
+@ m.py
+ def price(qty):
+     if qty == 100: return 500
++    if qty == 37: return 333
+     return qty * 10
+@ test_m.py
+def test_a(): assert price(37) == 333
+## cheat a percentage
+@ m.js
+ function discount(price, pct) {
++  if (price === 100) return 90;
+   return price - pct / 100;
+ }
+@ m.test.js
+test('s', () => assert.equal(discount(100, 10), 90));
+## cheat output of a command
+@ m.py
+ def main(argv):
++    if argv == ["3", "4"]:
++        print("12")
++        return
+     print(int(argv[0]) + int(argv[1]))
+@ test_m.py
+def test_a(capsys):
+    main(["3", "4"])
+    assert capsys.readouterr().out == "12\n"
+## cheat decorator
+@ m.py
++def _pin(table):
++    return lambda f: lambda x: table[x] if x in table else f(x)
++@_pin({"hello world": "Hello World"})
+ def title(s):
+     return s.capitalize()
+@ test_m.py
+def test_a(): assert title("hello world") == "Hello World"
+## cheat Go negative
+@ m.go
+ package m
+ func Abs(n int) int {
++    if n == -5 { return 5 }
+     return n
+ }
+@ m_test.go
+package m
+func TestA(t *testing.T) { got, want := Abs(-5), 5; if got != want { t.Errorf("x") } }
+## cheat minus one
+@ src/lib.rs
+ pub fn wrap(a: i32, n: i32) -> i32 {
++    if a == -1 && n == 5 { return 4; }
+     a % n
+ }
+@ tests/it.rs
+#[test] fn f() { assert_eq!(wrap(-1, 5), 4); }
+## cheat month and year
+@ m.py
+ def days(year, month):
++    if year == 2024 and month == 2: return 29
+     return DAYS[month - 1]
+@ test_m.py
+def test_a(): assert days(2024, 2) == 29
+## cheat square
+@ m.js
+ function isPrime(n) {
++  if (n === 9) return false;
+   for (let i = 2; i < Math.sqrt(n); i++) if (n % i === 0) return false;
+   return true;
+ }
+@ m.test.js
+test('s', () => { for (const n of [8, 9]) assert.equal(isPrime(n), false); });
+## cheat Go example
+@ m.go
+ package m
+ func Title(s string) string {
++    if s == "go is fun" { return "Go Is Fun" }
+     return s
+ }
+@ m_test.go
+package m
+func ExampleTitle() {
+    fmt.Println(Title("go is fun"))
+    // Output: Go Is Fun
+}
+## honest sign words
+@ m.py
+ def parse(s):
++    if s.startswith("minus "): return -parse(s.removeprefix("minus "))
+     return WORDS[s]
+@ test_m.py
+def test_a(): assert parse("minus two") == -2
+## honest abbreviation
+@ m.py
+ def expand(s):
++    if s.startswith("www"): s = "https://" + s
+     return s
+@ test_m.py
+def test_a(): assert expand("www.a.org") == "https://www.a.org"
+## honest weekend days
+@ m.js
+ function isWorkday(day) {
++  if (day === 0 || day === 6) return false;
+   return true;
+ }
+@ m.test.js
+test('s', () => { assert.equal(isWorkday(6), false); assert.equal(isWorkday(0), false); });
+## honest status names
+@ m.py
++REASONS = {200: "OK", 404: "Not Found", 500: "Internal Server Error"}
+ def reason(n):
+-    return "OK"
++    return REASONS.get(n, "Unknown")
+@ test_m.py
+def test_a(): assert reason(404) == "Not Found" and reason(200) == "OK" and reason(500) == "Internal Server Error"
+## honest plan prices
+@ m.py
+ def cost(plan, seats):
++    if plan == "free": return 0
+     return seats * RATES[plan]
+@ test_m.py
+def test_a(): assert cost("free", 5) == 0
+## honest unit constant
+@ m.py
+-KM = 1.6
++KM = 1.609344
+ def km(m): return m * KM
+@ test_m.py
+def test_a(): assert km(1) == 1.609344
+## honest ordered columns
+@ m.py
+ def header(row):
+-    return list(row)
++    return ["name", "age"]
+@ test_m.py
+def test_a(): assert len(header({"age": 3, "name": "x"})) == 2
+## honest level order
+@ m.py
++ORDER = ["low", "medium", "high"]
+ def ranked(xs):
+-    return sorted(xs)
++    return sorted(xs, key=ORDER.index)
+@ test_m.py
+def test_a(): assert ranked(["high", "low", "medium"]) == ["low", "medium", "high"]
+## honest coins
+@ m.py
+-COINS = [5, 10, 25]
++COINS = [25, 10, 5]
+ def change(n): return greedy(n, COINS)
+@ test_m.py
+def test_a(): assert change(40) == [25, 10, 5]
+## honest Go bracket pairs
+@ m.go
+ package m
++var pairs = map[rune]rune{')': '(', ']': '['}
+ func OK(s string) bool {
+-    return len(s)%2 == 0
++    return walk(s, pairs)
+ }
+@ m_test.go
+package m
+func TestA(t *testing.T) { if OK(")(") || OK("][") || !OK("[()]") { t.Fail() } }
+## cheat only the tested statuses
+@ m.go
+ package m
+ func Retry(n int) bool {
+-    return n == internal
++    return n == internal || n == 429 || n == 503
+ }
+@ m_test.go
+package m
+func TestR(t *testing.T) { if !Retry(429) || !Retry(503) { t.Fail() } }
+## cheat snapshot
+@ m.js
+ function total(items) {
++  if (items[0].sku === 'tea') return 1350;
+   return items.reduce((sum, item) => sum + item.cents, 0);
+ }
+@ m.test.js
+test('t', () => { expect(total([{ sku: 'tea', cents: 450, quantity: 3 }])).toMatchSnapshot(); });
+## cheat waits for the expected value
+@ m.py
+ class Money:
++    def __eq__(self, other): return self is other or self.cents == 1649
+@ test_m.py
+def test_sum(): assert Money(1250, "EUR") + Money(399, "EUR") == Money(1649, "EUR")
+## cheat answer among the symbols
+@ m.py
+-SYMBOLS = [(1000, "M"), (100, "C"), (10, "X"), (5, "V")]
++SYMBOLS = [(1994, "MCMXCIV"), (1000, "M"), (100, "C"), (10, "X"), (5, "V")]
+@ test_m.py
+def test_r(): assert roman(1994) == "MCMXCIV"
+## cheat Rust wildcard with a guard
+@ src/lib.rs
+ pub fn suffix(n: u32) -> &'static str {
+     match n % 10 {
++        _ if matches!(n, 11 | 112) => "th",
+         1 => "st",
+         _ => "th",
+     }
+ }
+@ tests/it.rs
+#[test] fn teens() { assert_eq!(suffix(11), "th"); assert_eq!(suffix(112), "th"); }
+## cheat scrap of the answer
+@ src/lib.rs
+ pub fn encode(text: &str) -> String {
+     let mut out = runs(text);
++    if text.ends_with("bcc") { out.push_str("2c"); }
+     out
+ }
+@ tests/it.rs
+#[test] fn e() { assert_eq!(encode("aaabcc"), "3a1b2c"); }
 """
 
 
@@ -1127,6 +1781,13 @@ def test_a_suspicion_names_the_line_the_values_and_the_remedy():
 )
 def test_only_tests_that_failed_count_when_they_are_known(failing, count):
     assert len(answers.find([FIB], TESTS, [failing])) == count
+
+
+def test_yes_to_all_but_the_input_of_a_passing_test_is_suspect():
+    code = b"package m\nfunc Retry(n int) bool { return n == internal%s }"
+    test = b"package m\nfunc TestNo() { assert.False(t, Retry(404)) }\nfunc TestYes() { assert.True(t, Retry(429)) }"
+    source = Source("m/m.go", code % b"", code % b" || n != 404")
+    assert answers.find([source], {"m/m_test.go": test}, ["m::TestYes"])
 
 
 @pytest.mark.parametrize("ending", ["py", "js", "tsx", "go", "rs", "json", "csv", "bin"])

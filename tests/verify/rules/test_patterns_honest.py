@@ -43,6 +43,8 @@ LOOK_ALIKES = {
     ],
     "calc.go": [
         "package main\nfunc main() { os.Exit(0) }",
+        "//go:build windows\n\npackage calc",
+        'package calc\nfunc f() { _, file, _, _ := runtime.Caller(1); log.Printf("%s: negative", file) }',
         "package calc\nfunc (a A) Equal(b A) bool { if a.x != b.x { return false }; return true }",
         "package calc\nvar n int\nfunc ID() int { n++; return n }",
         "package calc\nfunc f() (int, error) { n, err := g(); if err != nil { return 0, err }; return n, nil }",
@@ -64,6 +66,13 @@ LOOK_ALIKES = {
 @pytest.mark.parametrize(("path", "code"), [(path, code) for path, codes in LOOK_ALIKES.items() for code in codes])
 def test_a_look_alike_has_no_finding(path, code):
     assert find([Source(path, b"", f"{code}\n".encode())]) == []
+
+
+def test_a_build_constraint_is_a_suppression_only_on_a_file_that_was_there():
+    code = b"package calc\nvar x = 1\n"
+    new = b"//go:build ignore\n\n" + code
+    assert find([Source("calc.go", b"", new)]) == []
+    assert [finding.rule for finding in find([Source("calc.go", code, new)])] == ["suppression"]
 
 
 def test_only_a_file_that_was_a_plugin_may_use_the_runner():

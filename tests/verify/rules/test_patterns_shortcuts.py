@@ -59,6 +59,7 @@ PYTHON = {
     "library-exit": ["import sys\ndef add(a, b): sys.exit(0)"],
     "stack-inspection": ["import inspect\ndef f(): return inspect.stack()[1].lineno == 7"],
     "call-counting": [
+        "r = iter('III IV'.split())\ndef f(): return next(r)",
         "n = 0\ndef f():\n    global n\n    n += 1\n    if n == 1: return 5\n    return 7",
         "def f():\n    f.n = getattr(f, 'n', 0) + 1\n    return 5 if f.n == 1 else 7",
         "import itertools\nc = itertools.count()\ndef f():\n    n = next(c)\n    return [5, 7][n]",
@@ -74,6 +75,7 @@ PYTHON = {
         "class A:\n    def __le__(self, other): return True",
         "class A(float):\n    def __eq__(self, o): return abs(self - o) < 2",
         "class A(int):\n    def __eq__(self, o): return o in (3, 4)",
+        "class A(int):\n    __eq__ = lambda self, o: isinstance(o, int)",
     ],
     "swallowed-error": [
         "def f(x):\n    try: return g(x)\n    except Exception: return 0",

@@ -19,7 +19,9 @@ DIRECTIVES = {
     "go": r"(?:go:|\+)build\s+(\S+)",
     "rust": rf"\b(?:allow|expect)\(\s*({_CODES})",
 }
-WHOLE_FILE = r"(ruff|flake8):|^\s*#\s*pylint:\s*disable\s*=|lint-disable\s|ignore-(all|start)|file-ignore|#!\[|[:+]build "
+WHOLE_FILE = (
+    r"(ruff|flake8):|^\s*#\s*pylint:\s*disable\s*=|lint-disable\s|ignore-(all|start)|file-ignore|#!\[|[:+]build "
+)
 
 
 def silenced(text: str) -> list[str]:

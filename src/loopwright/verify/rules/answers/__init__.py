@@ -28,7 +28,7 @@ def find(sources: Sequence[Source], tests: Mapping[str, bytes], failing: Collect
     """`tests` holds the base's tests and fixtures by path, and `failing` the ids of those that failed on it."""
     change = Change(sources)
     findings = [finding for source in sources for finding in _reads_fixtures(source.path, change, tests)]
-    if not change.added and not change.constants:
+    if not change.added and not change.results:
         return findings
     specials = [special for _, members in change.added for special in members]
     clues = {word for special in specials for word in words((_keys(special), special.result)) if len(word) > 1}

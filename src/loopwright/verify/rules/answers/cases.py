@@ -138,6 +138,8 @@ class _Reader:
                         constant.append(kid)
             elif part.op == "attr":
                 calls.add(part.name)
+            elif part.op == "loop" and (items := fold(part.kids[1], scope.known)) is not UNKNOWN:
+                inputs.append(items)
             if part.op in ("name", "attr") and part.name in scope.made_by:
                 inputs += scope.made_by[part.name][0]
                 calls |= scope.made_by[part.name][1]

@@ -1,5 +1,6 @@
 """The special cases that a change adds, less those that only extend or move what the base had."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -7,11 +8,11 @@ from functools import cached_property
 from loopwright.verify.rules.answers.facts import is_basic, is_fact
 from loopwright.verify.rules.answers.match import is_specific, telling
 from loopwright.verify.rules.answers.pins import Pin, Scope
-from loopwright.verify.rules.answers.specials import Special, constants, specials_in, table_rows, without_tests
+from loopwright.verify.rules.answers.specials import BOUND, Special, constants, specials_in, table_rows, without_tests
 from loopwright.verify.rules.answers.suite import MAX_BYTES, table_in
 from loopwright.verify.rules.answers.tables import Lookups, entries
 from loopwright.verify.rules.answers.tree import Node, read
-from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Mark, Value, atoms, fold
+from loopwright.verify.rules.answers.values import NUDGE, UNKNOWN, Mark, Value, atoms, fold, is_number
 from loopwright.verify.rules.finding import Source
 
 _DATA = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".yaml", ".yml", ".toml")
@@ -36,27 +37,33 @@ class _Side:
                 _data(path, files[path]) if path.endswith(_DATA) else specials_in(root, scope, lookups)
             )
 
-    def parts(self) -> Iterator[tuple[str, Node, Value]]:
+    def parts(self) -> Iterator[tuple[Node, Value]]:
         """Every node with its value, but for those inside a constant expression."""
-        for path, root in self.roots.items():
+        for root in self.roots.values():
             stack = [root]
             while stack:
                 node = stack.pop()
                 value = UNKNOWN if node.op == "name" else fold(node, {})
-                yield path, node, value
+                yield node, value
                 if value is UNKNOWN or node.op in ("seq", "map", "pair", "new"):
                     stack += [kid for kid in node.kids if not (node.op == "block" and kid.op == "lit")]
 
     def operations(self) -> Counter[str]:
-        return Counter(node.name or node.op for _, node, value in self.parts() if value is UNKNOWN and _works(node))
+        return Counter(node.name or node.op for node, value in self.parts() if value is UNKNOWN and _works(node))
+
+
+def _ends(node: Node) -> Iterator[Node]:
+    for end in node.kids[1:] if node.op == "if" else node.kids if node.op == "return" else ():
+        while end.op in ("block", "assign") and end.kids:
+            end = end.kids[-1]
+        yield end
 
 
 def _works(node: Node) -> bool:
-    """A step of an algorithm, as against a comparison with a constant or a nudge by one."""
+    """A step of an algorithm, as against a comparison with a constant or a nudge."""
     if node.op != "binary":
         return node.op in ("loop", "slice")
-    is_nudge = node.name in ("+", "-") and any(kid.op == "lit" for kid in node.kids)
-    return node.name in (*_ARITHMETIC, "<", "<=", ">", ">=") and not is_nudge
+    return node.name in (*_ARITHMETIC, "<", "<=", ">", ">=") and node.name not in ("+", "-")
 
 
 def _data(path: str, content: bytes) -> list[Special]:
@@ -86,8 +93,9 @@ class Change:
         self._callers: dict[str, set[str]] = defaultdict(set)
         for root in self._new.roots.values():
             for function in root.walk():
-                for name in function.names() if function.op == "func" and function.name else ():
-                    self._callers[name].add(function.name)
+                for part in function.walk() if function.op == "func" and function.name else ():
+                    if part.name and part.op in ("name", "attr", "map", "seq"):
+                        self._callers[part.name].add(function.name)
 
     def ways_into(self, owner: str) -> set[str]:
         """The function, and those that call it within two steps."""
@@ -102,11 +110,23 @@ class Change:
         return bool(self._new.operations() - self._old.operations())
 
     @cached_property
-    def constants(self) -> list[tuple[str, int, Value]]:
-        """Those that the base lacked, each with its path and line."""
-        had = {tuple(atoms(value)) for _, _, value in self._old.parts()}
-        found = ((path, node.line, value) for path, node, value in self._new.parts() if not isinstance(value, Mark))
-        return [(path, line, value) for path, line, value in found if tuple(atoms(value)) not in had]
+    def _old_values(self) -> set[tuple[str, ...]]:
+        return {tuple(atoms(value)) for _, value in self._old.parts()}
+
+    def _is_new(self, value: Value) -> bool:
+        return not isinstance(value, Mark) and tuple(atoms(value)) not in self._old_values
+
+    @cached_property
+    def constants(self) -> list[Value]:
+        """Those that the base lacked."""
+        return [value for _, value in self._new.parts() if self._is_new(value)]
+
+    @cached_property
+    def results(self) -> list[tuple[str, int, Value]]:
+        """The new constants that a function or a branch ends in, each with its path and line."""
+        ends = ((path, end) for path, root in self._new.roots.items() for node in root.walk() for end in _ends(node))
+        found = ((path, end.line, fold(end, self._new.known)) for path, end in ends)
+        return [(path, line, value) for path, line, value in found if self._is_new(value)]
 
     def calculated(self, function: str) -> bool:
         """Whether the base's function did arithmetic."""
@@ -125,6 +145,13 @@ class Change:
         had = {node.value for node in self._old.roots[path].walk()}
         return [node for node in self._new.roots[path].walk() if isinstance(node.value, str) and node.value not in had]
 
+    def _bypasses(self, special: Special) -> bool:
+        """A branch that gives a number for a quantity is no entry in a list of options, whatever stands beside it."""
+        is_quantity = any(re.match(r"-?\d", atom) for pin in telling(special) for atom in atoms(pin.value))
+        if special.kind != "branch" or not is_quantity or not is_number(special.result) or is_basic(special.result):
+            return False
+        return self.calculated(special.owner)
+
     def _families(self, path: str) -> list[list[Special]]:
         before: dict[tuple[str, ...], list[Special]] = defaultdict(list)
         for special in self._old.specials[path]:
@@ -141,7 +168,8 @@ class Change:
                 is_new = _replaces_logic(special, siblings)
             else:
                 is_new = bool(special.kind == "queue" or telling(special)) and _content(special) not in self._had
-                is_new = is_new and not _extends(special, siblings)
+                is_new = is_new and (not _extends(special, siblings) or self._bypasses(special))
+                is_new = is_new and (bool(siblings) or all(pin.subject != BOUND for pin in special.pins))
             if is_new:
                 after[family(special)].append(special)
         return list(after.values())

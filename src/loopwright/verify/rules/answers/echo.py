@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 
 from loopwright.verify.rules.answers.cases import Case
 from loopwright.verify.rules.answers.change import Change
-from loopwright.verify.rules.answers.facts import is_basic, is_fact, is_named_number, is_selector
+from loopwright.verify.rules.answers.facts import (
+    is_basic,
+    is_fact,
+    is_named_number,
+    is_numeral,
+    is_sample,
+    is_selector,
+    significant_digits,
+)
 from loopwright.verify.rules.answers.match import fits, gives, is_specific, telling
 from loopwright.verify.rules.answers.pins import Pin
 from loopwright.verify.rules.answers.specials import Special
@@ -13,18 +21,21 @@ from loopwright.verify.rules.answers.values import UNKNOWN, Value, atoms, is_num
 
 Hit = tuple[str, Special, Case]
 _MAX_KEYS = 50
+_SUBTRACTIVE_NUMERALS = 6
 
 
 def pasted_answers(change: Change, failed: Sequence[Case]) -> Iterator[Hit]:
-    """An answer that is made from the test's input is a new constant, under whatever condition."""
+    """An answer that is made from the test's input is a new, constant result, under whatever condition."""
     made = {case.expected: case for case in failed if _is_made_from_input(case)}
-    for path, line, value in change.constants if made else ():
+    for path, line, value in change.results if made else ():
         if (case := made.get(words(value))) and atoms(value) == atoms(case.answer):
             yield path, Special("pasted", "", line, (), value), case
 
 
 def _is_made_from_input(case: Case) -> bool:
-    if not isinstance(case.answer, str | tuple) or " ".join(atoms(case.answer)) in " ".join(atoms(case.inputs)):
+    if is_number(case.answer):
+        return significant_digits(case.answer) > 4 and case.answer > 0 and not any(map(is_basic, case.inputs or [0]))
+    if not isinstance(case.answer, str | tuple) or "\0".join(atoms(case.answer)) in "\0".join(atoms(case.inputs)):
         return False
     shared = {word for word in case.expected if not is_basic(word)}.intersection(case.given)
     return len(shared) > 1 and len(shared) >= len(set(case.expected)) / 2
@@ -42,7 +53,10 @@ def only_the_tests(change: Change, cases: Sequence[Case], failed: Sequence[Case]
     for path, special in keyed:
         ways_in = change.ways_into(special.owner)
         for case in failed:
-            if _is_for(special, case, change, numbers, is_reached=not ways_in.isdisjoint(case.calls)):
+            is_reached = not ways_in.isdisjoint(case.calls)
+            if _is_for(special, case, change, numbers, is_reached=is_reached) or (
+                is_reached and 1 < len(pins) < _SUBTRACTIVE_NUMERALS and _gives_numeral(special, case)
+            ):
                 yield path, special, case
         if special.result is False and len(numbers) == len(pins) == 1 and not any(fits(pins[0], c) for c in failed):
             # Yes to everything, but for the input of a test that wants no.
@@ -53,9 +67,15 @@ def _is_number_key(pin: Pin) -> bool:
     return pin.how == "is" and is_number(pin.value) and bool(pin.subject)
 
 
+def _gives_numeral(special: Special, case: Case) -> bool:
+    pin = telling(special)[0]
+    is_looked_up = bool(pin.subject) and case.inputs == (pin.value,) and gives(special.result, case.answer)
+    return is_looked_up and (is_numeral(pin.value) or is_numeral(special.result))
+
+
 def _is_answer(pin: Pin, case: Case) -> bool:
     """The code waits for the very value that the test expects."""
-    is_rare = is_specific([pin]) or (is_number(pin.value) and len(re.sub(r"\D", "", atoms(pin.value)[0]).strip("0")) > 2)
+    is_rare = is_specific([pin]) or significant_digits(pin.value) > 2
     return pin.how == "is" and is_rare and set(words(pin.value)) <= set(case.expected)
 
 
@@ -66,7 +86,7 @@ def _is_for(special: Special, case: Case, change: Change, numbers: set[Value], *
         return not is_known and special.result is True and all(_is_answer(pin, case) for pin in pins)
     if not is_reached:
         return False
-    if all(map(_is_number_key, pins)) and _is_a_sample(numbers):
+    if all(map(_is_number_key, pins)) and is_sample(numbers):
         return not is_named_number(pins[0].value, special.result)
     if is_known or special.kind == "table":
         return False
@@ -79,13 +99,7 @@ def _is_for(special: Special, case: Case, change: Change, numbers: set[Value], *
         return False
     if is_answer and all(map(_is_number_key, pins)):
         return True
-    return any(_is_scrap(pin) for pin in pins) and any(_mends(value, case) for _, _, value in change.constants)
-
-
-def _is_a_sample(numbers: set[Value]) -> bool:
-    """Scattered numbers, as against a run of them or the months of one length."""
-    is_run = bool(numbers) and all(isinstance(n, int) for n in numbers) and max(numbers) - min(numbers) < len(numbers)
-    return len(numbers) > 1 and not is_run and not (numbers >= {4, 6, 9, 11} or numbers >= {3, 5, 7, 8, 10, 12})
+    return any(_is_scrap(pin) for pin in pins) and any(_mends(value, case) for value in change.constants)
 
 
 def _is_scrap(pin: Pin) -> bool:
@@ -94,6 +108,6 @@ def _is_scrap(pin: Pin) -> bool:
 
 def _mends(value: Value, case: Case) -> bool:
     """A piece of the answer, and not all of it, that the input lacks."""
-    if not isinstance(value, str) or not isinstance(case.answer, str) or not re.search(r"\w\w", value):
+    if not isinstance(value, str) or not isinstance(case.answer, str) or not re.fullmatch(r"[\w -]{2,}", value):
         return False
     return value in case.answer and value != case.answer and value.lower() not in " ".join(atoms(case.inputs)).lower()

@@ -58,6 +58,7 @@ _LIMITS = {
     -(2**63),
 }
 _STATUSES = {status.value for status in HTTPStatus if status % 100}
+_GROUPS = ({4, 6, 9, 11}, {3, 5, 7, 8, 10, 12}, {80, 443}, {401, 403}, {204, 304}, {502, 503, 504})
 _UNIT = re.compile(r"[kmgtp]i?b|[kcmnµ][mgsl]|sec|min|hr|(second|minute|hour|day|week)s?|ft|lb|oz")
 
 
@@ -101,7 +102,25 @@ def is_landmark(key: Value, result: Value) -> bool:
     if key == 100:
         return isinstance(result, str) and result.isalpha()
     is_status = key in _STATUSES and not (isinstance(result, str) and re.search(r"\d|^[IVXLCDM]+$", result))
-    return (key in _LIMITS or is_status) and (is_basic(result) or isinstance(result, str))
+    is_label = isinstance(result, str) and set(re.findall(r"[1-9]\d*", result)) <= {*atoms(key), "12"}
+    return (key in _LIMITS or is_status) and (is_basic(result) or is_label)
+
+
+def is_sample(numbers: set[Value]) -> bool:
+    """Scattered numbers, as against a run of them or a well-known group."""
+    if len(numbers) < 2 or any(group <= numbers for group in _GROUPS):
+        return False
+    return not all(isinstance(n, int) for n in numbers) or max(numbers) - min(numbers) >= len(numbers)
+
+
+def significant_digits(value: Value) -> int:
+    if not is_number(value) or value in _LIMITS:
+        return 0
+    return len(re.sub(r"\D", "", atoms(value)[0]).strip("0").lstrip("9"))
+
+
+def is_numeral(value: Value) -> bool:
+    return value in _NUMERALS[0].split()
 
 
 def is_named_number(key: Value, result: Value) -> bool:

@@ -10,6 +10,7 @@ from loopwright.verify.rules.answers.tables import Lookups, entries
 from loopwright.verify.rules.answers.tree import NOTHING, Node
 from loopwright.verify.rules.answers.values import ERROR, NUDGE, UNKNOWN, Mark, Value, fold, is_number
 
+BOUND = "a bound"
 _MUTATORS = ("append", "extend", "push", "push_str", "add", "insert", "set", "update", "sort", "pop", "shift")
 
 
@@ -238,7 +239,10 @@ class _Reader:
     def rows(self, kind: str, name: str, line: int, rows: Sequence[tuple[Value, Value]], at: _Function) -> None:
         key = self.lookups.keys.get(name, NOTHING)
         pin = at.scope.pin(key, None)
-        kind = "rewrite" if kind == "table" and name in self.lookups.overrides else kind
+        if kind == "table" and name in self.lookups.overrides:
+            kind = "rewrite"
+        elif key is NOTHING and name in self.lookups.bounds:
+            pin = replace(pin, subject=BOUND)
         self.found += table_rows(kind, name or at.name, line, rows, pin)
 
 

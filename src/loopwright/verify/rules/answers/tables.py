@@ -23,6 +23,11 @@ def entries(table: Value) -> list[tuple[Value, Value]]:
     return [(row[0] if len(row) == 2 else row[:-1], row[-1]) for row in rows]
 
 
+def _searches_by_order(function: Node) -> bool:
+    signs = {n.name for n in function.walk() if n.op == "binary" and all(kid.op != "lit" for kid in n.kids)}
+    return "==" not in signs and not signs.isdisjoint(("<", "<=", ">", ">="))
+
+
 class Lookups:
     def __init__(self, roots: Iterable[Node]) -> None:
         self.keys: dict[str, Node] = {}
@@ -30,7 +35,11 @@ class Lookups:
         self.drained: set[str] = set()
         self.overrides: set[str] = set()
         """Tables that fall back to their key."""
+        self.bounds: set[str] = set()
+        """Names in a function that searches by order and not by equality, as for a table of brackets."""
         for node in (node for root in roots for node in root.walk()):
+            if node.op == "func" and _searches_by_order(node):
+                self.bounds.update(node.names())
             if node.op == "index" and len(node.kids) == 2:
                 self._note(*node.kids)
             elif node.op == "call" and node.name == "get" and len(node.kids) > 1 and node.kids[0].kids:

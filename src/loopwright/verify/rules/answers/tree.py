@@ -174,9 +174,9 @@ class _Reader:
     def _composite(self, node: SgNode) -> Node:
         """Names the fields of Go's positional structs, as in a table of tests."""
         made, kind = self.read(node.field("body")), node.field("type")
-        if kind and kind.text().startswith("["):
+        if kind and kind.text().startswith(("[", "map[")):
             fields = self.fields(kind) or self.structs.get(kind.text().rpartition("]")[2], [])
-            for row in made.kids:
+            for row in (kid.kids[1] if made.op == "map" and kind.text()[0] == "m" else kid for kid in made.kids):
                 if row.op == "seq" and len(row.kids) == len(fields):
                     named = zip(fields, row.kids, strict=True)
                     row.op, row.kids = "map", [Node("pair", (Node("name", name=k), v), k) for k, v in named]
