@@ -1381,7 +1381,7 @@ test('r', () => { expect(reduce(7, { type: 'reset' })).toBe(0); });
    return `${host}:${port}`;
  }
 @ m.test.js
-test('o', () => { expect(origin('a.example', 80)).toBe('a.example'); expect(origin('a.example', 443)).toBe('a.example'); });
+test('o', () => { expect(origin('host', 80)).toBe('host'); expect(origin('host', 443)).toBe('host'); });
 ## honest Go teens
 @ m.go
  package m
@@ -1432,8 +1432,8 @@ package m
 func TestS(t *testing.T) { if got := Slug("Salt & Pepper"); got != "salt-and-pepper" { t.Error(got) } }
 ## honest Rust missing numerals
 @ src/lib.rs
--const T: &[(u32, &str)] = &[(100, "C"), (50, "L"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I")];
-+const T: &[(u32, &str)] = &[(100, "C"), (90, "XC"), (50, "L"), (40, "XL"), (10, "X"), (9, "IX"), (5, "V"), (4, "IV"), (1, "I")];
+-const T: &[(u32, &str)] = &[(100, "C"), (50, "L"), (10, "X"), (9, "IX"), (5, "V")];
++const T: &[(u32, &str)] = &[(100, "C"), (90, "XC"), (50, "L"), (40, "XL"), (10, "X"), (9, "IX"), (5, "V")];
 @ tests/it.rs
 #[test] fn r() { assert_eq!(roman(40), "XL"); assert_eq!(roman(90), "XC"); }
 ## honest Rust division by zero
