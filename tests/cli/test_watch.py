@@ -37,7 +37,9 @@ def test_watch_follows_the_files_and_a_slow_loop_neither_overlaps_nor_holds_up_a
         each.send_signal(signal.SIGTERM)
     first, second = map(finish, watchers)
     assert (first.code, second.code, calls(user, "slow"), calls(user, "quick")) == (130, 130, 1, 2)
-    assert [first.err.count(f"Error in the loop {name}") for name in ("broken", "unfit")] == [1, 1]
+    assert first.err.count("Error in the loop broken") == 1
+    unfit = [run for run in project.run("status", "--json").json if run["loop"] == "unfit"]
+    assert [(run["outcome"], "NO.md" in run["reason"]) for run in unfit] == [("error", True)]
     assert "quick: Catching up on 8 missed slots" in first.err
     assert "news from quick" in first.out
     assert "wakepy" not in first.err.lower()

@@ -81,7 +81,7 @@ def test_cleaning_up_never_follows_a_link(project, link):
 
     assert [(path.name, path.read_text()) for path in outside.iterdir()] == [("canary", "alive")]
     assert run["outcome"] == "verified"
-    assert "canary" not in project.git("log", "--all", "--name-only")
+    assert "canary" not in project.git("log", "--all", "--name-only", "--format=")
 
 
 @pytest.mark.parametrize("mess", ["rm notes.txt; mkfifo notes.txt", "chmod 0 tests notes.txt", "git init -q tests"])

@@ -63,7 +63,7 @@ def call(session: Session, job: Job, usable: Callable[[Answer], bool]) -> Answer
     if reply.ending == "stopped":
         raise Interrupted
     if reply.ending == "usage_limit":
-        raise _paused(session, job.agent, reply.message)
+        raise _paused(session, job.agent, reply.message, is_a_guess=not reply.resets_at)
     if reply.ending == "unable":
         error = LoopwrightError(f"The {job.role} could not run: {reply.message.rstrip('.')}.", reply.remedy)
         if reply.is_login and session.loop.name:
@@ -101,10 +101,11 @@ def side_by_side(session: Session, jobs: Sequence[Callable[[], T]]) -> list[T]:
     return [future.result() for future in futures]
 
 
-def _paused(session: Session, agent: Agent, said: str = "") -> LimitReached:
+def _paused(session: Session, agent: Agent, said: str = "", is_a_guess: bool = False) -> LimitReached:
     until = session.journal.providers.get(provider_of(agent)).paused_until
     reached = "The provider's usage limit was reached" + (f": {said}." if said else ".")
-    return LimitReached(reached, f"Work can go on at {moment(until)}.", until)
+    when = "It gave no reset time, so the next try is" if is_a_guess else "Work can go on"
+    return LimitReached(reached, f"{when} at {moment(until)}.", until)
 
 
 def _launch(session: Session, job: Job, number: int) -> Answer:

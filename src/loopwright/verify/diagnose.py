@@ -86,7 +86,10 @@ def _causes(result: Result) -> list[str]:
     causes = []
     for text in messages or [excerpt(Path(result.log))]:
         marked = [line for line in text.splitlines() if line.startswith("E ")]
-        causes += marked or [line for line in text.splitlines() if CAUSE.search(line) or REFUSED.search(line)]
+        lines = marked or [line for line in text.splitlines() if CAUSE.search(line) or REFUSED.search(line)]
+        # A check that went on past a denial, and then failed an assertion, did not die of it.
+        last = max((number for number, line in enumerate(lines) if line.startswith("AssertionError")), default=0)
+        causes += [line for number, line in enumerate(lines) if number >= last or not DENIED.search(line)]
     return causes
 
 

@@ -22,7 +22,7 @@ def remove(path: Path) -> None:
 
 
 def make_writable(folder: Path) -> None:
-    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+    _system("chmod", "-R", "u+rwX", folder)
 
 
 def copy(source: Path, target: Path) -> None:
@@ -30,7 +30,7 @@ def copy(source: Path, target: Path) -> None:
     remove(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     clone = ["--reflink=auto"] if sys.platform == "linux" else []
-    done = subprocess.run(["cp", "-a", *clone, source.resolve(), target], capture_output=True)
+    done = _system("cp", "-a", *clone, source.resolve(), target)
     if done.returncode:
         remove(target)
         cause = done.stderr.decode(errors="replace").partition("\n")[0]
@@ -55,5 +55,10 @@ def write(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 def size(path: Path) -> int:
     """The bytes on disk at or below a path. Links are not followed."""
-    counted = subprocess.run(["du", "-sk", path], capture_output=True).stdout.split()
+    counted = _system("du", "-sk", path).stdout.split()
     return int(counted[0]) * 1024 if counted else 0
+
+
+def _system(*argv: str | Path) -> subprocess.CompletedProcess[bytes]:
+    """The system's own tool, even where a scheduler's PATH lacks it."""
+    return subprocess.run(argv, env={"PATH": f"{os.defpath}:{os.environ.get('PATH', '')}"}, capture_output=True)

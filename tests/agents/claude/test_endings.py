@@ -69,15 +69,15 @@ def test_a_passing_fault_is_retried_within_the_call(project):
     assert (run["outcome"], charges(project, run)) == ("verified", [("reported", 2 * RESPONSE)])
 
 
-def test_a_prompt_that_is_too_long_to_send_is_an_error(project):
+def test_a_prompt_that_is_too_long_to_send_is_refused_before_any_call(project):
     project.commit(
         {".loops/defaults.yaml": "maker: {agent: claude, prompt: long.md}", "long.md": "many words " * 600_000}
     )
 
     run, model = fix(project)
 
-    assert (run["outcome"], run["attempts"], run["cost_usd"], model.requests) == ("error", 0, 0, [])
-    assert "too long" in run["reason"]
+    assert (run.code, model.requests) == (2, [])
+    assert "long.md" in run["reason"]
 
 
 @pytest.mark.parametrize("stop_reason", ["max_tokens", "refusal"])

@@ -73,7 +73,7 @@ def test_breaking_the_worktrees_module_fails_the_check(calc, install):
     run = project.fix("echo done > NOTES; echo 'add = int.__sub__' > src/calc/__init__.py", "--attempts", "1")
 
     assert run["outcome"] == "failed"
-    assert "1 test failed: tests/test_calc.py::test_add" in run.gate("checks")["detail"]
+    assert "1 test broke that passed on the base: tests/test_calc.py::test_add" in run.gate("checks")["detail"]
 
 
 @pytest.mark.parametrize(
