@@ -25,6 +25,13 @@ def test_an_empty_second_result_does_not_hide_an_error(project):
     assert "the real cause" in run["reason"]
 
 
+def test_a_prompt_that_the_cli_itself_finds_too_long_is_an_error(project):
+    run = fix(project, "result(is_error=True, terminal_reason='blocking_limit', result='Prompt is too long')")
+
+    assert (run["outcome"], run["attempts"]) == ("error", 0)
+    assert "too long" in run["reason"]
+
+
 def test_a_reviewer_stopped_by_a_hook_gives_no_verdict_and_a_maker_is_judged(project, user):
     fake_claude(user, "mend(); result(terminal_reason='hook_stopped')")
 
