@@ -42,6 +42,14 @@ def test_a_week_of_mornings(project, user):
         assert "nothing is known" in hook.received[-1]["message"]
         assert "resolved" not in str(hook.received[-1])
 
+        assert tick("09 07:16") == (2, 3)  # it fails again, which is no news
+        issues.write_text('{"id": "3", "title": "Search fails"}\n')
+        assert tick("09 07:20") == (2, 3)
+        assert tick("09 07:35") == (3, 4)  # the day is not lost
+        assert tick("09 12:00") == (3, 4)
+        issues.unlink()
+        assert tick("10 07:00") == (3, 5)
+
     (row,) = project.run("schedule", "list", "--json").json
     assert row["missed"] == 1 and row["last_success"] < row["last_pass"]
     assert hook.url not in system.log.read_text() + system.crontab.read_text()

@@ -77,3 +77,12 @@ def test_ticks_go_on_after_a_kill_and_say_a_broken_file_once(project, user):
     by_hand.wait()
     wait_for(lambda: system.tick() or "seen" in system.log.read_text())
     assert system.log.read_text().count("Error in the loop broken") == 1
+
+
+def test_install_refuses_a_base_that_a_pass_could_not_fetch(project, user):
+    system = System(user, "cron")
+    loop_file(project, "a", schedule="1d", maker="cmd:true")
+    project.git("remote", "add", "origin", "../absent.git")
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    done = project.run("schedule", "install")
+    assert (done.code, "`git fetch` failed" in done.err, system.crontab.exists()) == (5, True, False)

@@ -32,3 +32,12 @@ def test_all_leaves_out_a_conflict_with_what_comes_after_it(user):
     assert again.code == 0 and "Nothing is left" in again.out
     assert project.git("status", "--short").split() == ["M", "notes.txt", "??", "a", "??", "f"]
     assert [(project.path / name).read_text() for name in ("a", "notes.txt")] == ["b\n", "mine\n"]
+
+
+def test_all_takes_only_the_newest_result_of_an_item_that_changed(user):
+    project = user.project(LINKED)
+    for word in ("stale", "fresh"):
+        scripted_loop(project, {"a": f"echo {word} > a"})
+        run_pass(project)
+    assert (project.run("apply", "--all").code, (project.path / "a").read_text()) == (0, "fresh\n")
+    assert "Nothing is left" in project.run("apply", "--all").out

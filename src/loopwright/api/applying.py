@@ -16,6 +16,7 @@ from loopwright.deliver.merge import merge
 from loopwright.engine import ownership, start
 from loopwright.engine.advance import drive
 from loopwright.engine.session import Session
+from loopwright.engine.standing.discovery import INSTRUCTION
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.verify import policy
@@ -35,9 +36,11 @@ class Applied:
 
 def waiting(folder: Path) -> list[Run]:
     """The verified runs that are not applied, and whose branch a person has neither merged nor deleted."""
-    repo = Repo(folder)
+    journal, repo = Journal(), Repo(folder)
     branches = repo.unmerged_branches()
-    return [run for run in Journal().unapplied(str(repo.root)) if run.branch in branches]
+    runs = [run for run in journal.unapplied(str(repo.root)) if run.branch in branches]
+    # Each pass of a bare instruction is work of its own. Any other item was done again because it had changed.
+    return [run for run in runs if run.item == INSTRUCTION or not journal.is_redone(run)]
 
 
 def apply_all(runs: Sequence[Run], unverified: bool = False, watcher: Watcher | None = None) -> Applied:

@@ -12,6 +12,7 @@ from loopwright.core import loop_file
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Loop
 from loopwright.core.text import plain
+from loopwright.deliver import landing
 from loopwright.engine import start
 
 ROUTING = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
@@ -23,8 +24,8 @@ FIRST_PROGRAM = re.compile(r"\s*([\w./+-]+)(?:\s|$)")
 
 def rehearse(folder: Path, names: Sequence[str], routed: Sequence[str]) -> tuple[list[str], list[str]]:
     """The problems, and who would pay."""
-    root = open_for_work(folder)[1].root
-    problems, notes = [], []
+    repo = open_for_work(folder)[1]
+    root, problems, notes = repo.root, [], []
     for name in names:
         try:
             loop = loop_file.load(root, name)
@@ -40,6 +41,7 @@ def rehearse(folder: Path, names: Sequence[str], routed: Sequence[str]) -> tuple
                     problems.append(f"{name}: {payer}. Log in, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN.")
                 if agent.program == "claude":
                     problems += [f"{name}: {v} is set in your shell only." for v in routed if v not in os.environ]
+            landing.fetch(repo, landing.base_branch(repo, loop.base))  # a job has no ssh agent of this shell's
         except LoopwrightError as error:
             problems.append(f"{name}: {error}")
     return list(dict.fromkeys(map(plain, problems))), list(dict.fromkeys(map(plain, notes)))

@@ -161,6 +161,8 @@ def _choose_timer(job: Job, using: str | None, only_print: bool) -> Timer:
     for timer in [each for each in job.timers if each.name == using] or [*job.installed(), *job.timers]:
         if (using and only_print) or timer.is_available():
             return timer
+    if only_print:
+        return job.timers[-1]
     raise LoopwrightError(
         f"This machine offers you no {using or 'launchd, systemd user session or cron'}.",
         "Keep `loopwright watch` running instead.",
@@ -193,12 +195,14 @@ def _script(job: Job) -> str:
 
 
 def _rehearse(job: Job, names: Sequence[str]) -> list[str]:
-    """In a process that has the job's environment and nothing of this shell's."""
+    """In a process that has the job's environment and nothing of this shell's, not even its terminal."""
     from loopwright.api.rehearsal import ROUTING
 
     routing = [f"--routed={name}" for name in ROUTING if os.environ.get(name)]
     argv = _command("rehearse", *routing, "--", str(job.repo.root), *names)
-    done = subprocess.run(argv, env=_environment(), cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(
+        argv, env=_environment(), cwd="/", stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True
+    )
     if done.returncode:
         problems, notes = [one_line(done.stderr.decode(errors="replace")[-1000:], 1000).removeprefix("Error: ")], []
     else:

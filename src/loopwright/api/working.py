@@ -17,7 +17,7 @@ from loopwright.engine.advance import drive
 from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
-from loopwright.journal.store import Journal
+from loopwright.journal.store import Journal, StopScope
 from loopwright.workspace.repo import Repo
 
 STOP_WAIT = 120
@@ -52,7 +52,7 @@ def _begin(
 
 def interrupted(folder: Path) -> list[Run]:
     waiting = Journal().with_outcome(str(Repo(folder).root), [None, Outcome.INTERRUPTED])
-    return [run for run in waiting if not ownership.is_live(run.id)]
+    return [run for run in waiting if run.phase != "done" and not ownership.is_live(run.id)]
 
 
 def resume(run_id: str, limits: Mapping[str, Any] | None = None, watcher: Watcher | None = None) -> Run:
@@ -92,7 +92,7 @@ def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> It
             raise UsageError(f"Run {run_id} is running.", f"Follow it with `loopwright logs {run_id} -f`.")
         if given:
             journal.put(run_id, "loop", settings.build_loop(asdict(journal.get(run_id, "loop", Loop)[0]), given))
-        journal.request_stop(run_id, False)
+        journal.request_stop(run_id, StopScope.NOTHING)
         session = Session(journal, repo, journal.run(run_id), watcher or Watcher())
         if session.run.outcome == Outcome.LIMIT:  # the person may know that the provider's limit has lifted
             for agent in start.cast(session.loop):
@@ -104,12 +104,12 @@ def running(folder: Path) -> list[Run]:
     return Journal().with_outcome(str(Repo(folder).root), [None])
 
 
-def stop(run_ids: list[str]) -> list[Run]:
+def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
     """Return once their processes have ended and their work is saved."""
     journal = Journal()
     runs = [journal.run(run_id) for run_id in run_ids]
     for run in runs:
-        journal.request_stop(run.id)
+        journal.request_stop(run.id, StopScope.PASS if with_passes else StopScope.RUN)
     for run in runs:
         with ownership.claim(run.id, wait=STOP_WAIT) as won:
             if not won:

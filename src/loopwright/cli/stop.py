@@ -7,7 +7,7 @@ from loopwright.cli import options
 
 @click.command()
 @click.argument("run_id", metavar="[RUN]", required=False)
-@click.option("--all", "everything", is_flag=True, help="Every running run of this repository.")
+@click.option("--all", "everything", is_flag=True, help="Every running run of this repository, and its pass.")
 @options.as_json
 def stop(run_id: str | None, everything: bool, as_json: bool) -> None:
     """Stop a run and keep its work.
@@ -19,7 +19,7 @@ def stop(run_id: str | None, everything: bool, as_json: bool) -> None:
 
     if bool(run_id) == everything:
         raise click.UsageError("Give a RUN, or --all.")
-    runs = working.stop([run_id] if run_id else [run.id for run in working.running(Path.cwd())])
+    runs = working.stop([run_id] if run_id else [run.id for run in working.running(Path.cwd())], everything)
     if not runs:
         click.echo("Nothing is running here.", err=True)
     views.report(runs, as_json, listed=True)

@@ -15,9 +15,10 @@ def require_free_names(repo: Repo) -> None:
         )
 
 
-def deliver(repo: Repo, run: Run, tree: str, summary: str) -> str:
+def deliver(repo: Repo, run: Run, tree: str, summary: str, is_again: bool = False) -> str:
     """Safe to repeat. The attempts' own commits stay off the branch, with whatever they held."""
     name = f"loopwright/{re.sub(r'[^A-Za-z0-9]+', '-', run.loop).strip('-')[:40] or 'loop'}-{run.id}"
+    name += f"-{run.attempts}" * is_again  # the rejected branch stays as it is
     if existing := repo.resolve(f"refs/heads/{name}"):
         if repo.tree_of(existing) != tree:
             raise LoopwrightError(f"The branch {name} exists and holds something else.", "Rename it.")

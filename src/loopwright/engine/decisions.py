@@ -38,7 +38,11 @@ def go_on(session: Session, kind: Literal["answer", "retry"], text: str) -> None
         raise UsageError(f"Run {run.id} has no agent to send back to work.", "Run its command again.")
     if kind == "answer":
         _require(session, "answered", run.outcome in WAITING)
-    _require(session, "retried", run.outcome not in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not run.branch)
+    is_delivered = run.merged or (run.branch and run.outcome != Outcome.FAILED)  # a rejected branch may be redone
+    _require(session, "retried", run.outcome not in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not is_delivered)
+    if run.branch:
+        run.branch = None
+        session.journal.mark_unapplied(run)
     if session.task.spec and kind == "answer":
         _adopt_spec(session)
     has_baseline = bool(session.journal.get(run.id, "baseline", Baseline))

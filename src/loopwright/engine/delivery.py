@@ -31,7 +31,8 @@ def deliver(session: Session) -> Step:
         run.evidence = [*allowed, Gate("approval", "passed", f"a person approved the tree {run.tree[:10]}")]
     if not session.task.has_maker:
         return Done(Outcome.VERIFIED, "Every gate that applies passed.")
-    run.branch, run.lesson = branch.deliver(session.repo, run, run.tree, attempt.summary), attempt.lesson or None
+    run.branch = branch.deliver(session.repo, run, run.tree, attempt.summary, is_again=bool(_rejected(session)))
+    run.lesson = attempt.lesson or None
     reason = f"Every gate that applies passed, after {count(run.attempts, 'attempt')}."
     if session.loop.autonomy != "L3" or not run.item:
         return Done(Outcome.VERIFIED, reason)
@@ -47,6 +48,10 @@ def deliver(session: Session) -> Step:
 def _judged_trees(attempt: Attempt) -> list[str]:
     evidence = attempt.evidence
     return [each.tree for each in (evidence, evidence and evidence.approvable) if each and not each.refusal]
+
+
+def _rejected(session: Session) -> list[str | None]:
+    return [decision.tree for decision in session.decisions() if decision.kind == "reject"]
 
 
 def _land(session: Session, tree: str, summary: str) -> str:
@@ -77,6 +82,8 @@ def _land(session: Session, tree: str, summary: str) -> str:
 def _require_leave(session: Session, tree: str) -> None:
     """The loop must allow this merge both as it was when the run began, and as it is now."""
     run, state = session.run, session.book.state()
+    if tree in _rejected(session):
+        raise ConflictError("a person rejected this very change")
     if state.is_disabled:
         raise ConflictError("the loop is disabled")
     if state.demoted:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import fields
+from enum import IntEnum
 from typing import Any, TypeVar
 
 from loopwright.core import codec
@@ -21,6 +22,13 @@ SELECT_RUNS = f"""
         (SELECT COALESCE(SUM(cost_usd), 0.0) FROM calls WHERE run = id) AS cost_usd,
         EXISTS (SELECT 1 FROM calls WHERE run = id AND cost_basis = 'unmetered') AS unmetered
     FROM runs"""
+
+
+class StopScope(IntEnum):
+    NOTHING = 0
+    RUN = 1
+    PASS = 2
+    """The run, and the pass that would go on to its next item."""
 
 
 class Journal:
@@ -71,6 +79,11 @@ class Journal:
         waiting = "outcome = 'verified' AND branch IS NOT NULL AND merged IS NULL AND is_applied = 0"
         return self._where(f"repo = ? AND {waiting} ORDER BY created", repo)
 
+    def is_redone(self, run: Run) -> bool:
+        """A later run of the same item was verified."""
+        query = "SELECT 1 FROM runs WHERE repo = ? AND loop = ? AND item = ? AND created > ? AND outcome = 'verified'"
+        return bool(self.database.execute(query, [run.repo, run.loop, run.item, run.created]))
+
     def merged(self, repo: str, loop: str, limit: int) -> list[Run]:
         clause = "repo = ? AND loop = ? AND outcome = 'verified' AND merged IS NOT NULL ORDER BY created DESC LIMIT ?"
         return self._where(clause, repo, loop, limit)
@@ -90,6 +103,9 @@ class Journal:
         )
         if applied:
             self.database.execute("UPDATE runs SET is_applied = 1 WHERE id = ?", [run.id])
+
+    def mark_unapplied(self, run: Run) -> None:
+        self.database.execute("UPDATE runs SET is_applied = 0 WHERE id = ?", [run.id])
 
     def _where(self, clause: str, *values: Any) -> list[Run]:
         return [_run(row) for row in self.database.execute(f"{SELECT_RUNS} WHERE {clause}", values)]
@@ -126,11 +142,11 @@ class Journal:
         query = "SELECT run, at, kind, text FROM events WHERE run = ? AND number > ? ORDER BY number"
         return [Event(**row) for row in self.database.execute(query, [run, skip])]
 
-    def request_stop(self, run: str, wanted: bool = True) -> None:
-        self.database.execute("UPDATE runs SET stop_requested = ? WHERE id = ?", [int(wanted), run])
+    def request_stop(self, run: str, scope: StopScope) -> None:
+        self.database.execute("UPDATE runs SET stop_requested = ? WHERE id = ?", [int(scope), run])
 
-    def stop_requested(self, run: str) -> bool:
-        return bool(self.database.execute("SELECT stop_requested FROM runs WHERE id = ?", [run])[0][0])
+    def stop_requested(self, run: str, scope: StopScope = StopScope.RUN) -> bool:
+        return bool(self.database.execute("SELECT 1 FROM runs WHERE id = ? AND stop_requested >= ?", [run, int(scope)]))
 
 
 def _row(run: Run) -> dict[str, Any]:

@@ -88,3 +88,34 @@ def test_passes_do_not_overlap_or_nest_and_a_broken_file_stops_no_other(user, pr
     work_loop(project, "outer", discover={"command": "loopwright run work"}, maker=agent(user))
     nested = project.run("run", "outer", "--json")
     assert (nested.code, "cannot start another loop" in nested[0]["reason"]) == (5, True)
+
+
+def test_red_with_its_mend_merged_is_new_work_though_no_pass_saw_green(user, project):
+    project.commit({"broken": ""})
+    work_loop(project, discover="red", maker=agent(user, "rm broken"))
+    (fixed,) = project.run("run", "--json").json
+    project.git("merge", fixed["branch"])
+    project.commit({"broken": "again"})
+    assert [[run["outcome"] for run in project.run("run", "--json").json] for _ in range(2)] == [["verified"], []]
+
+
+@pytest.mark.parametrize(("whole", "worked_on"), [(True, ["a"]), (False, ["a", "b"])])
+def test_stopping_all_ends_the_pass_and_stopping_one_does_not(user, project, whole, worked_on):
+    work_loop(project, discover=listing(project, "a", "b"), maker=agent(user, a="sleep 600"))
+    working = project.start("run", "--json")
+    wait_for(lambda: calls(user), 300)
+    project.run("stop", "--all" if whole else query(user, "SELECT id FROM runs")[0][0])
+    assert (finish(working).code, calls(user)) == (130, worked_on)
+    project.run("run")
+    assert calls(user) == ["a", "b"]
+
+
+def test_a_rejected_branch_is_done_again_when_a_person_says_so(user, project):
+    work_loop(project, discover=listing(project, "a"), maker=agent(user, "echo $LOOPWRIGHT_ATTEMPT > a"))
+    (first,) = project.run("run", "--json").json
+    project.run("apply", first["run"])
+    (project.path / "a").unlink()
+    project.run("reject", first["run"])
+    second = project.run("retry", first["run"], "Otherwise.", "--json")
+    assert (second["outcome"], project.delivered(first, "a"), project.delivered(second, "a")) == ("verified", "1", "2")
+    assert project.run("apply", "--all", "--json")[0]["applied"] == ["a"]

@@ -17,7 +17,7 @@ from loopwright.engine.standing.brakes import Brake
 from loopwright.engine.standing.discovery import INSTRUCTION, RED, Found, for_red
 from loopwright.engine.standing.shift import Shift
 from loopwright.journal.loops import Tracked
-from loopwright.journal.store import Journal
+from loopwright.journal.store import Journal, StopScope
 from loopwright.workspace.repo import Repo
 
 TRIES_AFTER_ERRORS = 3
@@ -163,7 +163,7 @@ class Dispatcher:
         base = self.base if key == RED else self.shift.fresh_base(self.base)  # red was measured on this one
         for run, is_settled in results:
             try:
-                base = _with_result(self.shift.repo, base, run)
+                base = with_result(self.shift.repo, base, run)
             except ConflictError as conflict:
                 if not is_settled:  # else a person has landed it in their own way
                     self.book.update(key, note=f"the results that it comes after conflict in {some(conflict.paths)}")
@@ -208,6 +208,8 @@ class Dispatcher:
         shift = self.shift
         shift.ended(run)
         self.is_base_sound |= run.phase != "prepare"
+        if self.journal.stop_requested(run.id, StopScope.PASS):
+            shift.is_tripped, shift.brake = True, Brake("`stop --all` ended this pass.")
         if run.outcome == Outcome.LIMIT:
             shift.wake(run.resets_at)
         if run.outcome == Outcome.ERROR:
@@ -219,7 +221,8 @@ class Dispatcher:
             self.errors.add(run.reason)
 
 
-def _with_result(repo: Repo, base: str, run: Run) -> str:
+def with_result(repo: Repo, base: str, run: Run) -> str:
+    """A commit that holds both. It is `base` itself if that holds the result already."""
     result = run.merged or repo.resolve(run.ref("delivered"))
     if not result:  # only what a person has dealt with is pruned
         return base

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from loopwright.core import timing
-from loopwright.core.errors import Interrupted, LoopwrightError, UsageError
+from loopwright.core.errors import ConflictError, Interrupted, LoopwrightError, UsageError
 from loopwright.core.home import run_folder
 from loopwright.core.locks import try_lock
 from loopwright.core.loop import Loop
@@ -17,7 +17,7 @@ from loopwright.discover import commits
 from loopwright.engine import start
 from loopwright.engine.standing import reporting, telling
 from loopwright.engine.standing.discovery import RED, Found, discover
-from loopwright.engine.standing.dispatch import Dispatcher
+from loopwright.engine.standing.dispatch import Dispatcher, with_result
 from loopwright.engine.standing.shift import Shift
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
@@ -86,7 +86,7 @@ def _work(shift: Shift) -> None:
         return
     if base != book.state().seen_commit:
         _notice_reverts(shift, base)
-    _notice_red_again(shift, found)
+    _notice_red_again(shift, base, found)
     book.record(found.items, events=commits.PREFIX, seen_commit=base)
     if shift.loop.autonomy == "L1":
         reporting.report(shift, base, found)
@@ -97,7 +97,7 @@ def _work(shift: Shift) -> None:
 def _plan_waking(shift: Shift, planned: float | None) -> None:
     if shift.brake and shift.waiting:
         shift.wake(shift.brake.lifts_at)
-    if shift.has_failed_read and planned:  # the work that was waiting still is
+    if shift.has_failed_read and planned and not shift.wake_at:  # the work that was waiting still is
         shift.wake(max(planned, time.time() + READ_AGAIN_AFTER))
     if shift.wake_at and shift.wake_at >= (shift.book.state().stop_by or math.inf):
         shift.wake_at = None
@@ -130,18 +130,28 @@ def _record_failed_read(shift: Shift, error: Exception) -> None:
     journal.save(run)
     journal.log(Event(run.id, time.time(), "outcome", f"{run.outcome}: {run.reason}"), source="read")
     shift.has_failed_read = True
+    if shift.loop.schedule and not shift.by_a_person:  # a laptop that has just woken may have no network yet
+        shift.wake(time.time() + max(READ_AGAIN_AFTER, time.time() - run.created))
     shift.ended(run)
 
 
-def _notice_red_again(shift: Shift, found: Found) -> None:
+def _notice_red_again(shift: Shift, base: str, found: Found) -> None:
     """Tests that were mended and now break again are new work, unless the mend still waits on its branch."""
     journal, book = shift.journal, shift.book
     for old in book.items(RED):
-        if old.gone_at and old.run and any(item.key == RED for item in found.items) and journal.exists(old.run):
+        if old.run and any(item.key == RED for item in found.items) and journal.exists(old.run):
             run = journal.run(old.run)
             waits = run in journal.unapplied(book.repo) and run.branch in shift.repo.unmerged_branches()
-            if run.outcome in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not waits:
+            was_green = old.gone_at and run.outcome in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not waits
+            if was_green or (run.outcome == Outcome.VERIFIED and _has_landed(shift.repo, base, run)):
                 book.update(RED, handled="")
+
+
+def _has_landed(repo: Repo, base: str, run: Run) -> bool:
+    try:
+        return with_result(repo, base, run) == base
+    except ConflictError:
+        return False
 
 
 def _notice_reverts(shift: Shift, base: str) -> None:
