@@ -18,3 +18,9 @@ def user(tmp_path):
 def project(user):
     """A pytest project whose `add` subtracts."""
     return user.project()
+
+
+@pytest.fixture
+def quick_check(user):
+    """For tests that are not about the checks: a `fix` starts pytest five times, and this saves them all."""
+    user.prefers_quick_check = True

@@ -4,13 +4,15 @@ import pytest
 from support.claude import charges
 from support.project import FIX_PYTHON, answer
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
 
 def test_it_gets_the_prompt_and_its_variables(project, user):
     run = project.fix(f"cat > {user.spy}/prompt; env > {user.spy}/env; {FIX_PYTHON}", "--usd", "2", "--turns", "7")
 
     given = {"ROLE=maker", "ATTEMPT=1", "SLOT=0", "USD=2", "TURNS=7"}
     assert {f"LOOPWRIGHT_{each}" for each in given} <= set((user.spy / "env").read_text().splitlines())
-    assert "test_add" in (user.spy / "prompt").read_text()
+    assert "AssertionError" in (user.spy / "prompt").read_text()
     assert (run["outcome"], run["unmetered"], run.gate("review")["detail"]) == ("verified", True, "not reviewed")
 
 

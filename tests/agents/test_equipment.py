@@ -10,6 +10,9 @@ from support.loops import loop_file
 from support.messages_api import error, tool
 from support.project import answer
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
+
 SERVER = """
 import json, os, sys
 for line in sys.stdin:

@@ -3,6 +3,9 @@ import os
 import pytest
 from support.project import FIX_PYTHON
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
+
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
 EDIT = "sed 's/line 2$/agent/' notes.txt > new && mv new notes.txt"
 

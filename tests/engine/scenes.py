@@ -1,9 +1,9 @@
 """Shell text and observations that the tests of the engine, the journal and the guardian share."""
 
 import psutil
-from support.project import answer, wait_for
+from support.project import QUICK_CHECK, answer, wait_for
 
-CHECK = "python -BS -c 'import calc; assert calc.add(2, 3) == 5, calc.add(2, 3)'"
+CHECK = QUICK_CHECK
 QUICK = ("--check", CHECK)
 APPROVE = answer(verdict="approve", findings=[])
 WRONG_EACH_TIME = 'printf "def add(a, b):\\n    return 10$LOOPWRIGHT_ATTEMPT\\n" > calc.py'

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
 from support.project import FIX_PYTHON, answer
+
+pytestmark = pytest.mark.usefixtures("quick_check")
+
 
 APPROVE = answer(verdict="approve", findings=[])
 

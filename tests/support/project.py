@@ -39,6 +39,7 @@ BUGGY_NODE = {
     "package.json": '{\n  "name": "calc",\n  "scripts": {\n    "test": "node --test"\n  }\n}\n',
 }
 FIX_PYTHON = "printf 'def add(a, b):\\n    return a + b\\n' > calc.py"
+QUICK_CHECK = "python -BS -c 'import calc; assert calc.add(2, 3) == 5, calc.add(2, 3)'"
 FIX_NODE = "echo 'exports.add = (a, b) => a + b;' > calc.js"
 
 
@@ -102,6 +103,7 @@ class User:
             "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
         }
         self.started = []
+        self.prefers_quick_check = False
 
     def project(self, files=BUGGY_PYTHON, name="calc"):
         project = Project(self, self.root / name)
@@ -154,6 +156,9 @@ class Project:
     def fix_args(self, maker=None, *flags):
         """`maker` is shell text for a `cmd:` agent, or None for Claude. Agents may write to `user.spy`."""
         agent = ["--maker", f"cmd:{maker}"] if maker else []
+        is_calc = (self.path / "calc.py").exists() and not (self.path / ".venv").exists()
+        if self.user.prefers_quick_check and is_calc and "--check" not in flags:
+            flags = (*flags, "--check", QUICK_CHECK)
         return ["fix", "--json", "--sandbox", f"write={self.user.spy}", *agent, *flags]
 
     def fix(self, maker=None, *flags, **how):

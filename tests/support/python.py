@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -58,6 +59,11 @@ def make_venv(project, *packages, at=".venv"):
     project.sh("uv", "venv", "-q", "--python", PLAIN_PYTHON, venv)
     if packages:
         project.sh("uv", "pip", "install", "-q", "--link-mode=copy", "--python", venv / "bin/python", *packages)
+    # As in a venv that has been used. Otherwise every copy of it would compile pytest and pip anew.
+    site, compiled = next(venv.glob("lib/*/site-packages")), TOOLS / "bytecode/packages"
+    for cache in compiled.rglob("__pycache__"):
+        if (folder := site / cache.parent.relative_to(compiled)).is_dir() and "pygments/lexers" not in str(folder):
+            shutil.copytree(cache, folder / cache.name, dirs_exist_ok=True)
     return venv
 
 

@@ -4,6 +4,9 @@ from support.project import FIX_PYTHON, by_attempt
 from loopwright.verify.policy import violations
 from loopwright.workspace.repo import Repo
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
+
 TOKEN = "ghp_" + "a1" * 18
 
 

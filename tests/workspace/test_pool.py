@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from support.project import FIX_PYTHON, finish, wait_for
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
 
 def crash_mid_call(project, work):
     process = project.start(*project.fix_args(f"{work}; touch {project.user.spy}/working; sleep 300"))

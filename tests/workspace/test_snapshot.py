@@ -3,6 +3,8 @@ import sys
 import pytest
 from support.project import BUGGY_PYTHON, FIX_PYTHON, Project
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
 
 def belongings(project):
     """Every file of the checkout and of its git folder, but for the objects and refs that a run adds."""

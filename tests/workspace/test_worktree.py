@@ -3,6 +3,8 @@ import shlex
 import pytest
 from support.project import FIX_PYTHON, by_attempt
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
 
 def test_commits_edits_and_new_files_are_all_work_and_litter_is_not(project):
     project.commit({".gitignore": "node_modules/\n"})

@@ -10,6 +10,9 @@ from support.claude import DONE, FIXES, bash, charges, fix, says, scripted, show
 from support.messages_api import error, text
 from support.project import FIX_PYTHON, finish, wait_for
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
+
 NO_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "0"}
 SUBSCRIBER = {"ANTHROPIC_API_KEY": None, "CLAUDE_CODE_OAUTH_TOKEN": "dummy-oauth-token"}
 STALL = DONE | {"stall": "stream"}

@@ -9,6 +9,9 @@ from support.claude import FIXES, KEY, bash, fix, says, scripted
 from support.messages_api import tool
 from support.project import FIX_PYTHON, finish, wait_for
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
+
 TOKEN = "dummy-access-token"
 LOGIN = {
     "accessToken": TOKEN,

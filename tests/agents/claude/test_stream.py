@@ -4,6 +4,8 @@ import psutil
 import pytest
 from support.claude import charges, fake_claude
 
+pytestmark = pytest.mark.usefixtures("quick_check")
+
 
 def fix(project, body, *flags):
     fake_claude(project.user, body)
