@@ -111,8 +111,6 @@ def test_every_mistake_is_named_at_once_with_its_file_and_line(load):
         (front("autonomy: L2\nchecks: [true]"), ":3: `checks` should be text"),
         (front("name: y"), ":2: `name` is not a key"),
         (front("instruction: y"), ":2: `instruction` is not a key"),
-        *((front(f"{key}: x"), f":2: `{key}` does not exist yet") for key in ("publish", "state", "after_edit")),
-        *((front(f"discover: {key}"), "does not exist yet") for key in ("{issues: {label: a}}", "pulls", "ci")),
         (front("until: 2031-02-30"), ":2: `until` should be a date"),
         (front("base: a\nbase: b"), ":3: found duplicate key"),
         (front("notify: [${URL}]"), "put quotes around"),

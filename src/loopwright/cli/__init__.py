@@ -1,7 +1,7 @@
 """The command line: one file a command. Each imports the engine only when it runs, so `--help` is fast."""
 
 import errno
-import importlib
+import importlib.util
 import json
 import sys
 from typing import Any
@@ -12,8 +12,10 @@ from loopwright.core.errors import LoopwrightError, UsageError
 
 COMMANDS = (
     "demo", "fix", "goal", "verify", "init", "run", "watch", "schedule", "enable", "disable", "status", "show",
-    "diff", "logs", "apply", "inbox", "approve", "reject", "answer", "retry", "resume", "stop",
+    "diff", "logs", "apply", "inbox", "approve", "reject", "answer", "retry", "resume", "stop", "digest", "cost", "ui",
+    "doctor", "drill", "claude", "mcp", "worker",
 )  # fmt: skip
+COMMANDS = tuple(name for name in COMMANDS if importlib.util.find_spec(f"{__name__}.{name}"))  # type: ignore[assignment]
 
 
 class Commands(click.Group):

@@ -13,18 +13,12 @@ NOT_KEYS = {
     "name": "is not a key: a loop is named by its file.",
     "instruction": "is not a key: write the instruction in a loop file, below the second `---`.",
 }
-FOR_ONE_LOOP = ("schedule", "until", "priority", "autonomy", "discover", "context", "first", "auto_merge")
+FOR_ONE_LOOP = ("schedule", "until", "priority", "autonomy", "discover", "context", "first", "auto_merge", "propose")
 FOR_CHECKS = ("checks", "confirm", "serial_checks", "trust_baseline")
-FOR_CHANGES = ("fixer", "reviewers", "team", "holdout", "deny", "may_edit", "first", "parallel", "limits.attempts")
-NOT_YET = {
-    "publish": "Results stay on local branches.",
-    "state": "The journal stays on this machine.",
-    "after_edit": "Put the command in `checks`.",
-    "auto_merge.require_ci": "Put what CI runs in `checks`.",
-} | dict.fromkeys(
-    ("discover.issues", "discover.pulls", "discover.ci", "discover.outdated"),
-    "Use `command:` with a command that prints the items as JSON.",
-)
+FOR_CHANGES = (
+    "fixer", "reviewers", "team", "holdout", "deny", "may_edit", "first", "parallel", "limits.attempts", "after_edit",
+    "publish",
+)  # fmt: skip
 
 
 def known(section: Any = Loop) -> list[str]:
@@ -32,9 +26,7 @@ def known(section: Any = Loop) -> list[str]:
 
 
 def why_unknown(location: Location) -> str:
-    *above, key = path = [part for part in location if isinstance(part, str)]
-    if instead := NOT_YET.get(".".join(path)):
-        return f"does not exist yet. {instead}"
+    *above, key = [part for part in location if isinstance(part, str)]
     section: Any = Loop
     for name in above:
         section = next(_sections(section.__annotations__[name]))
@@ -60,6 +52,8 @@ def misplaced_in_loop(front: Document) -> Iterator[Mistake]:
     if autonomy in ("L1", "L2") and "auto_merge" in data:
         yield front.mistake(["auto_merge"], f"would be ignored at {autonomy}. Remove it, or set `autonomy: L3`.")
     if autonomy != "L1":
+        if "propose" in data:
+            yield front.mistake(["propose"], f"would be ignored at {autonomy}, which has no reporter. Remove it.")
         return
     runs_checks = any(
         each == "red" or (isinstance(each, dict) and "red" in each) for each in listed(data.get("discover"))

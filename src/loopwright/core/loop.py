@@ -7,8 +7,10 @@ from pydantic import AfterValidator, BeforeValidator
 from pydantic.dataclasses import dataclass
 
 from loopwright.core import timing
+from loopwright.core.sources import Source, named_source
 from loopwright.core.values import (
     STRICT,
+    Amount,
     Count,
     Dollars,
     Patterns,
@@ -94,31 +96,6 @@ AgentSetting = Annotated[Agent, shorthand("agent")]
 Checks = Annotated[tuple[Annotated[Check, shorthand("command")], ...], BeforeValidator(listed)]
 
 
-@dataclass(frozen=True, config=STRICT)
-class Red:
-    repeat: Count = 1
-
-
-@dataclass(frozen=True, config=STRICT)
-class Source:
-    """One way to find work."""
-
-    red: Red | None = None
-    tasks: str = ""
-    command: str = ""
-    commits: bool = False
-
-    def __post_init__(self) -> None:
-        if sum(map(bool, vars(self).values())) != 1:
-            raise ValueError("should be `red`, `commits`, `tasks: FILE` or `command: CMD`; list several with dashes")
-
-
-def named_source(value: Any) -> Any:
-    if value == {"red": None}:
-        return {"red": {}}
-    return {value: {"red": {}, "commits": True}.get(value, "")} if isinstance(value, str) else value
-
-
 def _member(value: Any) -> Any:
     """A member is a map like an agent's, in which `agent` may be left to the maker and `spec` is its prompt."""
     if not isinstance(value, dict):
@@ -160,6 +137,19 @@ class AutoMerge:
     paths: Patterns = ()
     max_lines: Count | None = None
     when: dict[str, Any] = field(default_factory=dict)
+    require_ci: Texts = ()
+    """The checks on GitHub that must be green on the pull request's head."""
+    mended: bool = True
+    """False keeps for a person whatever `first` did not do alone."""
+
+
+@dataclass(frozen=True, config=STRICT)
+class Propose:
+    """What the runner may do on GitHub when a reporter asks. The numbers are caps for one pass."""
+
+    comments: Amount = 0
+    issues: Amount = 0
+    labels: Texts = ()
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -187,6 +177,8 @@ class Loop:
     sandbox: Annotated[Sandbox, BeforeValidator(sandbox_switch)] = field(default_factory=Sandbox)
     team: Team | None = None
     skills: Texts = ()
+    after_edit: Texts = ()
+    publish: Literal["branch", "pr"] = "branch"
     mcp: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     # The rest is for loop files.
@@ -203,4 +195,6 @@ class Loop:
     base: str = ""
     parallel: Count = 1
     auto_merge: AutoMerge | None = None
+    propose: Propose = field(default_factory=Propose)
+    state: Literal["local", "branch"] = "local"
     notify: Texts = ()

@@ -59,6 +59,17 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Head:
+    """A pull request's branch in this repository, never in a fork, as it was read."""
+
+    branch: str
+    commit: str
+    base: str
+    """The branch that it would be merged into."""
+    has_conflict: bool = False
+
+
+@dataclass(frozen=True)
 class Item:
     """One piece of work that discovery found. Its key stays the same while it is edited or moved."""
 
@@ -72,6 +83,11 @@ class Item:
     """Its source says so, as a ticked box does."""
     version: str = ""
     """What counts as a change, where that is not its text."""
+    issue: int | None = None
+    """The GitHub issue that it is. Unlike `fields`, this and the next two are never set by a user's command."""
+    pull: int | None = None
+    """The pull request that it is about. Work on it starts from `head` and is pushed there."""
+    head: "Head | None" = None
 
     @property
     def fingerprint(self) -> str:

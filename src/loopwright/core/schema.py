@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import BeforeValidatorFunctionSchema
 
-from loopwright.core import keys, loop, values
+from loopwright.core import keys, loop, sources, values
 
 SHIPPED = Path(__file__).parents[1] / "loop.schema.json"
 TEXT = {"type": "string"}
@@ -27,7 +27,7 @@ class _WithShorthands(GenerateJsonSchema):
             values.grants: [TEXT, {"type": "object"}, NOTHING],
             values.not_bool: [],
             loop.level: [{"enum": ["l1", "l2", "l3", 1, 2, 3]}],
-            loop.named_source: [{"enum": ["red", "commits"]}],
+            sources.named_source: [{"enum": [*sources.WITH_OPTIONS, "commits"]}],
             loop.sandbox_switch: [{"enum": ["off", False]}],
             loop.one_command: [{"type": "array", "items": TEXT}, NOTHING],
         }

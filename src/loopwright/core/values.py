@@ -41,6 +41,7 @@ Dollars = Annotated[
     BeforeValidator(lambda value: value.strip("$ ") if isinstance(value, str) else not_bool(value)),
 ]
 Count = Annotated[int, Field(gt=0), BeforeValidator(not_bool)]
+Amount = Annotated[int, Field(ge=0), BeforeValidator(not_bool)]
 Text = Annotated[str, Field(pattern=r"\S")]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Patterns = Annotated[tuple[Annotated[Text, AfterValidator(_no_negation)], ...], BeforeValidator(listed)]

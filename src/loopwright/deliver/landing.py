@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
-from loopwright.core.locks import try_lock
 from loopwright.core.loop import AutoMerge
 from loopwright.core.paths import matches
 from loopwright.core.records import Run
 from loopwright.core.text import some
 from loopwright.journal.store import Journal
 from loopwright.workspace.git import GitError
+from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 from loopwright.workspace.snapshot import require_settled
 
@@ -29,9 +29,7 @@ def fetch(repo: Repo, branch: str) -> None:
     """Work on a stale base is wasted, so a fetch that fails is a failed read."""
     if upstream := _upstream(repo, branch):
         remote, _, theirs = upstream.partition("/")
-        with try_lock(repo.state / "fetch.lock", wait=300):
-            refspec = f"+refs/heads/{theirs}:refs/remotes/{upstream}"
-            repo.git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, refspec)
+        Remote(repo, remote).fetch(f"+refs/heads/{theirs}:refs/remotes/{upstream}")
 
 
 def tip(repo: Repo, branch: str, is_merging: bool) -> str:

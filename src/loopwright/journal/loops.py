@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from loopwright.core.records import Item
+from loopwright.core import codec
+from loopwright.core.records import Head, Item
 from loopwright.journal.database import Database
 
 ItemState = Literal["open", "watching", "done"]
@@ -78,7 +79,7 @@ class LoopBook:
             f" WHERE repo = ? AND loop = ?{' AND key = ?' * bool(key)} ORDER BY position, first_seen",
             [self.repo, self.name, *[key] * bool(key)],
         )
-        return [Tracked(Item(**json.loads(row[0])), *row[1:]) for row in rows]
+        return [Tracked(_item(row[0]), *row[1:]) for row in rows]
 
     def record(self, found: Sequence[Item], events: str, **state: Any) -> None:
         """Store a complete read. An item that it lacks is gone, unless its key starts with `events`."""
@@ -99,7 +100,7 @@ class LoopBook:
                         " ON CONFLICT (repo, loop, key) DO UPDATE SET body = excluded.body, gone_at = NULL"
                         + ", position = excluded.position"
                         * (not is_same_list),
-                        [self.repo, self.name, item.key, position, json.dumps(vars(item)), now],
+                        [self.repo, self.name, item.key, position, codec.dump(item), now],
                     )
             self.set(**state)
 
@@ -118,3 +119,8 @@ class LoopBook:
             [item.fingerprint, run, self.repo, self.name, item.key, item.fingerprint],
         )
         return bool(claimed)
+
+
+def _item(stored: str) -> Item:
+    values = json.loads(stored)
+    return Item(**values | {"head": Head(**head) if (head := values.get("head")) else None})

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from loopwright.core.errors import LoopwrightError, UsageError
-from loopwright.core.loop import Loop, Source
+from loopwright.core.loop import Loop
 from loopwright.core.records import Item
+from loopwright.core.sources import Source
 from loopwright.core.text import clip, one_line, plain
 from loopwright.discover import commands, commits, tasks
 from loopwright.engine.watcher import Watcher

@@ -1,0 +1,70 @@
+"""The repository's remote. A push never overwrites: it is a fast-forward, or it is refused."""
+
+import base64
+import os
+from dataclasses import replace
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from loopwright.core import redact
+from loopwright.core.errors import UsageError
+from loopwright.core.locks import try_lock
+from loopwright.workspace.git import Git, GitError
+from loopwright.workspace.repo import Repo
+
+# How the user's own git reaches the remote.
+TRANSPORT = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_ASKPASS", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
+
+
+class Remote:
+    def __init__(self, repo: Repo, name: str = "origin") -> None:
+        self.repo, self.name = repo, name
+
+    @cached_property
+    def url(self) -> str:
+        """As it is configured, before any `insteadOf`."""
+        if not (url := self.repo.git.optional("config", f"remote.{self.name}.url")):
+            raise UsageError(f"This repository has no remote `{self.name}`.", f"Run `git remote add {self.name} URL`.")
+        return url
+
+    def fetch(self, *refspecs: str) -> None:
+        with try_lock(self.repo.state / "fetch.lock", wait=300):
+            self._git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", self.name, *refspecs)
+
+    def tip(self, branch: str) -> str | None:
+        """Where the branch is on the remote now, fetched. None if it is not there."""
+        ref, mirror = f"refs/heads/{branch}", f"refs/remotes/{self.name}/{branch}"
+        listed = dict(line.split("\t")[::-1] for line in self._git("ls-remote", "--", self.name, ref).splitlines())
+        if ref not in listed:
+            return None
+        if self.repo.resolve(mirror) != listed[ref]:
+            self.fetch(f"+{ref}:{mirror}")
+        return self.repo.resolve(mirror)
+
+    def push(self, commit: str, branch: str) -> bool:
+        """False if the branch holds commits that `commit` lacks."""
+        try:
+            options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
+            self._git("push", *options, "--", self.name, f"{commit}:refs/heads/{branch}")
+        except GitError:
+            if (theirs := self.tip(branch)) and not self.repo.is_ancestor(theirs, commit):
+                return False
+            if theirs != commit:
+                raise
+        return True
+
+    @cached_property
+    def _git(self) -> Git:
+        git = self.repo.git.using(**{name: os.environ[name] for name in TRANSPORT if name in os.environ})
+        server = os.environ.get("GITHUB_SERVER_URL", "https://github.com").rstrip("/")
+        token = os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")
+        if not token or urlsplit(self.url)[:2] != urlsplit(server)[:2]:
+            return git
+        # In the environment, so that it is neither in a process list nor in a file that an agent can read.
+        secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        redact.remember([token, secret])
+        header = f"http.{server}/.extraheader"
+        config = {"KEY_0": header, "VALUE_0": "", "KEY_1": header, "VALUE_1": f"Authorization: Basic {secret}"}
+        return replace(
+            git, env={**git.env, "GIT_CONFIG_COUNT": "2"} | {f"GIT_CONFIG_{k}": v for k, v in config.items()}
+        )
