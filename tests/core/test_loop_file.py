@@ -170,5 +170,5 @@ def test_shorthands_load_survive_storage_and_pass_the_shipped_schema(load, tmp_p
     assert loop == codec.load(Loop, codec.dump(loop)) == settings.build_loop(asdict(loop), {})
     assert loop.mcp["a"]["command"] == "x"
     editor.validate(parse_yaml("", SHORTHANDS).data)
-    for wrong in ({"name": "x"}, {"limits": {"atempts": 1}}, {"autonomy": "L4"}, {"discover": "pulls"}):
+    for wrong in ({"name": "x"}, {"limits": {"atempts": 1}}, {"autonomy": "L4"}, {"discover": "pull"}):
         assert not editor.is_valid(wrong)

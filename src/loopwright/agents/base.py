@@ -32,6 +32,7 @@ class Request:
     project_notes: str
     skills: Sequence[Path]
     mcp: Mapping[str, Mapping[str, Any]]
+    after_edit: Sequence[str] = ()
 
     @property
     def scratch(self) -> Path:

@@ -87,7 +87,9 @@ class Item:
     """The GitHub issue that it is. Unlike `fields`, this and the next two are never set by a user's command."""
     pull: int | None = None
     """The pull request that it is about. Work on it starts from `head` and is pushed there."""
-    head: "Head | None" = None
+    head: Head | None = None
+    asks: dict[str, str] = field(default_factory=dict)
+    """What its pull request waits for, such as a comment or a red check, by an id. Each is worked on once."""
 
     @property
     def fingerprint(self) -> str:
@@ -109,6 +111,8 @@ class Task:
     context: str = ""
     memory: str = ""
     lessons: list[str] = field(default_factory=list)
+    start: str = ""
+    """The tree that the first attempt starts from, where that is not the base's: one with conflict markers."""
     holds_fix: bool = False
     """For `together`: one of the changes turned the checks green, so they may not stay red."""
 
@@ -205,6 +209,8 @@ class Run:
     merged: str | None = None
     """The commit that an L3 loop put on its base."""
     lesson: str | None = None
+    pull_request: str | None = None
+    """Its address."""
     cost_usd: float = 0.0
     unmetered: bool = False
 

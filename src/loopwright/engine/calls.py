@@ -171,6 +171,7 @@ def _request(session: Session, job: Job, row: Call, bench: Bench) -> Request:
         schema=job.schema,
         skills=[session.repo.root / os.path.expanduser(folder) for folder in loop.skills],
         mcp=loop.mcp,
+        after_edit=loop.after_edit,
         project_notes=prompts.project_notes(session.repo, session.run.base),
     )
 

@@ -41,7 +41,8 @@ def _attempt(session: Session, role: Role, history: Sequence[Attempt]) -> Attemp
     if session.task.spec:
         return _draft(session, number, history[-1].tree if history else session.repo.tree_of(session.run.base))
     last = history[-1] if history and history[-1].role != "drafter" else None
-    start = (last.evidence.restart if last.evidence else last.tree) if last else session.repo.tree_of(session.run.base)
+    first_tree = session.task.start or session.repo.tree_of(session.run.base)
+    start = (last.evidence.restart if last.evidence else last.tree) if last else first_tree
     if loop.first and not history and (by_command := _first(session, start)):
         return by_command
     brief = team.brief_of(session)

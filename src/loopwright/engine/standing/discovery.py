@@ -41,6 +41,10 @@ def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str,
 
             found.red = red.measure(repo, for_red(loop), base, spare_id, watcher)
             found.items += red.items(RED, found.red)
+        elif source.outdated:
+            from loopwright.engine.standing import outdated
+
+            found.items += outdated.items(repo, loop, base, source.outdated, spare_id, watcher)
         else:
             found.items += _read(source, repo, loop, base, state, watcher)
     if not loop.discover:
