@@ -24,3 +24,12 @@ def project(user):
 def quick_check(user):
     """For tests that are not about the checks: a `fix` starts pytest five times, and this saves them all."""
     user.prefers_quick_check = True
+
+
+@pytest.fixture
+def github(project):
+    """A loopback GitHub, which is the project's `origin`."""
+    from support.github import GitHubServer
+
+    with GitHubServer(project) as server:
+        yield server
