@@ -1,12 +1,15 @@
-"""A registry of npm packages on a loopback port."""
+"""Registries of npm and Python packages on a loopback port."""
 
 import base64
 import hashlib
+import html
 import io
 import json
 import tarfile
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 
 def archive(files):
@@ -34,7 +37,7 @@ class Shelf(ThreadingHTTPServer):
 
 
 class NpmRegistry(Shelf):
-    def publish(self, name, version, code="", **fields):
+    def publish(self, name, version, code="", tag="latest", **fields):
         """The package exports its `version`, and whatever `code` adds."""
         manifest = {"name": name, "version": version, **fields}
         source = f"exports.version = '{version}';\n{code}\n"
@@ -45,10 +48,29 @@ class NpmRegistry(Shelf):
             "shasum": hashlib.sha1(packed).hexdigest(),
             "integrity": "sha512-" + base64.b64encode(hashlib.sha512(packed).digest()).decode(),
         }
-        versions = json.loads(self.files.get(f"/{name}", "{}")).get("versions", {})
-        versions[version] = manifest | {"dist": dist}
-        listing = {"name": name, "dist-tags": {"latest": version}, "versions": versions}
+        listing = {"name": name, "dist-tags": {}, "versions": {}} | json.loads(self.files.get(f"/{name}", "{}"))
+        listing["versions"][version] = manifest | {"dist": dist}
+        listing["dist-tags"][tag] = version
         self.files |= {path: packed, f"/{name}": json.dumps(listing).encode()}
+
+
+class PythonIndex(Shelf):
+    def publish(self, name, version, is_yanked=False, python=">=3"):
+        """The package holds its `VERSION`."""
+        info, file, packed = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl", io.BytesIO()
+        content = {
+            f"{name}.py": f"VERSION = {version!r}\n",
+            f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nRequires-Python: {python}\n",
+            f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        }
+        content[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in (*content, f"{info}/RECORD"))
+        with zipfile.ZipFile(packed, "w") as wheel:
+            for path, text in content.items():
+                wheel.writestr(path, text)
+        about = f'data-requires-python="{html.escape(python)}"' + ' data-yanked=""' * is_yanked
+        link = f'<a href="/{file}#sha256={hashlib.sha256(packed.getvalue()).hexdigest()}" {about}>{file}</a>\n'
+        page = self.files.get(f"/{name}/", b"<!DOCTYPE html>\n") + link.encode()
+        self.files |= {f"/{file}": packed.getvalue(), f"/{name}/": page}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -56,12 +78,15 @@ class _Handler(BaseHTTPRequestHandler):
         shelf = self.server
         shelf.asked.append(self.path)
         may = not shelf.token or self.headers.get("Authorization") == f"Bearer {shelf.token}"
-        body = shelf.files.get(self.path) if may else None
+        body = shelf.files.get(unquote(self.path)) if may else None
         self.send_response(200 if body else 404 if may else 401)
-        self.send_header("Content-Type", "application/octet-stream" if "." in self.path else "application/json")
+        kind = "application/octet-stream" if "." in self.path else "application/json"
+        self.send_header("Content-Type", "text/html" if self.path.endswith("/") else kind)
         self.send_header("Content-Length", str(len(body or b"{}")))
         self.end_headers()
-        self.wfile.write(body or b"{}")
+        self.wfile.write((body or b"{}") * (self.command == "GET"))
+
+    do_HEAD = do_GET
 
     def log_message(self, *_):
         pass
