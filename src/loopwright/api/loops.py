@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from loopwright.api import syncing
 from loopwright.api.opening import open_for_work
 from loopwright.core import loop_file, loop_outline
 from loopwright.core.errors import UsageError
@@ -14,6 +16,9 @@ from loopwright.engine.standing import passes, preview
 from loopwright.engine.standing.shift import Shift
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.loops import LoopBook
+from loopwright.journal.store import Journal
+
+FRESH_STARTS = 3
 
 
 @dataclass
@@ -40,7 +45,19 @@ def load(checkout: Path, name: str | None = None) -> Loops:
 
 def run(folder: Path, loop: Loop, watcher: Watcher, by_a_person: bool = True) -> Shift:
     """One pass."""
-    return passes.run_pass(*open_for_work(folder), loop, watcher, by_a_person)
+    journal, repo = open_for_work(folder)
+    if loop.state != "branch":
+        return passes.run_pass(journal, repo, loop, watcher, by_a_person)
+    from loopwright.engine.sharing.hold import Overtaken, holding
+
+    obstacle = f"Another machine keeps working on `{loop.name}`."
+    for _ in range(FRESH_STARTS):
+        with suppress(Overtaken), holding(repo, loop) as hold:
+            if not hold.obstacle:
+                return passes.run_pass(journal, repo, loop, watcher, by_a_person)
+            obstacle = hold.obstacle
+            break
+    return Shift(journal, repo, loop, watcher, by_a_person, "", skipped=f"Skipped. {obstacle}")
 
 
 def sit_out(folder: Path, loops: Sequence[Loop], shifts: Sequence[Shift], watcher: Watcher) -> list[Shift]:
@@ -59,6 +76,10 @@ def sit_out(folder: Path, loops: Sequence[Loop], shifts: Sequence[Shift], watche
 
 
 def dry_run(folder: Path, loop: Loop, watcher: Watcher) -> preview.Preview:
+    if loop.state == "branch":
+        from loopwright.engine.sharing.exchange import Exchange
+
+        Exchange(open_for_work(folder)[1], loop)(push=False)
     return preview.look_ahead(*open_for_work(folder), loop, watcher)
 
 
@@ -69,9 +90,20 @@ def switch(folder: Path, name: str, on: bool) -> list[str]:
         raise UsageError(f"There is no loop {name!r} in .loops/.", "List them with `loopwright status`.")
     book = LoopBook(journal.database, str(repo.root), name)
     if not on:
+        book.set(is_disabled=1)  # here at once, even if the remote is out of reach
+    if not (shared := syncing.shared_loops(repo.root, name)):
+        return _switch(journal, book, on)
+    from loopwright.engine.sharing.hold import holding
+
+    with holding(repo, shared[0]):
+        return _switch(journal, book, on)
+
+
+def _switch(journal: Journal, book: LoopBook, on: bool) -> list[str]:
+    if not on:
         book.set(is_disabled=1)
         return []
-    state, unread = book.state(), journal.unread(book.repo, name)
+    state, unread = book.state(), journal.unread(book.repo, book.name)
     book.set(is_disabled=0, halted="", demoted="", wake_at=time.time() if state.halted else state.wake_at)
     for result in unread:
         journal.mark_read(result)

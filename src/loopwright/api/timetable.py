@@ -13,6 +13,7 @@ from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
 from loopwright.journal.loops import LoopBook, LoopState
 from loopwright.journal.outbox import MOST_TRIES, Outbox
+from loopwright.journal.shared import SharedBook
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
 
@@ -120,6 +121,8 @@ class Timetable:
         tries = self.tries(loop)
         if at and tries.unfinished > 1 and (state.last_pass or 0) < tries.began <= now:
             at = max(at, tries.began + min(15 * 2 ** min(tries.unfinished, 10), LONGEST_BACKOFF))
+        if at and loop.state == "branch":
+            at = max(at, SharedBook(self.journal.database, state.repo, loop.name).held_elsewhere_until() or 0)
         return None if at is None or timing.has_expired(loop.until, loop.timezone, at) else at
 
     def resting(self, loop: Loop) -> str:

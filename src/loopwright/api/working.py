@@ -1,12 +1,12 @@
 """Start, resume, decide and stop runs."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from loopwright.api import reading
+from loopwright.api import reading, syncing
 from loopwright.api.opening import open_for_work as open_for_work
 from loopwright.core import settings
 from loopwright.core.errors import LoopwrightError, UsageError
@@ -17,6 +17,7 @@ from loopwright.engine.advance import drive
 from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
+from loopwright.journal.shared import is_live_elsewhere
 from loopwright.journal.store import Journal, StopScope
 from loopwright.workspace.repo import Repo
 
@@ -51,7 +52,9 @@ def _begin(
 
 
 def interrupted(folder: Path) -> list[Run]:
-    waiting = Journal().with_outcome(str(Repo(folder).root), [None, Outcome.INTERRUPTED])
+    journal = Journal()
+    unended = journal.with_outcome(str(Repo(folder).root), [None, Outcome.INTERRUPTED])
+    waiting = [run for run in unended if not is_live_elsewhere(journal.database, run)]
     return [run for run in waiting if run.phase != "done" and not ownership.is_live(run.id)]
 
 
@@ -87,9 +90,10 @@ def go_on(
 @contextmanager
 def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> Iterator[Session]:
     journal, repo = open_for_work(reading.repo_of(Journal().run(run_id)).root)
-    with ownership.claim(run_id, wait=1) as won:
+    with ownership.claim(run_id, wait=1) as won, ExitStack() as shared:
         if not won:
             raise UsageError(f"Run {run_id} is running.", f"Follow it with `loopwright logs {run_id} -f`.")
+        shared.enter_context(syncing.deciding(repo, journal.run(run_id)))
         if given:
             journal.put(run_id, "loop", settings.build_loop(asdict(journal.get(run_id, "loop", Loop)[0]), given))
         journal.request_stop(run_id, StopScope.NOTHING)
@@ -114,9 +118,17 @@ def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
         with ownership.claim(run.id, wait=STOP_WAIT) as won:
             if not won:
                 raise LoopwrightError(f"Run {run.id} has not stopped yet.", "Its process may be suspended.")
-            session = Session(journal, reading.repo_of(run), journal.run(run.id), Watcher())
-            calls.recover(session)
-            journal.save(session.run)
+            repo = reading.repo_of(run)
+            if syncing.shared_loops(repo.root, run.loop):
+                syncing.sync(repo.root, run.loop)
+            if is_live_elsewhere(journal.database, journal.run(run.id)):
+                continue  # its machine hears of it when it next writes to the state branch
+            with (
+                syncing.deciding(repo, run),
+                Session(journal, repo, journal.run(run.id), Watcher()) as session,
+            ):
+                calls.recover(session)
+                journal.save(session.run)
     return [reading.run(run.id) for run in runs]
 
 

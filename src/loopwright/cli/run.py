@@ -10,8 +10,9 @@ from loopwright.cli import options
 @click.argument("name", metavar="[LOOP]", required=False)
 @click.option("--dry-run", is_flag=True, help="Show the items, the prompt and what fits the limits. Call no model.")
 @click.option("--wait", is_flag=True, help="Sit out a usage limit or a daily limit, and go on.")
+@click.option("--unattended", is_flag=True, help="As a schedule would: a halted loop rests, and failures back off.")
 @options.as_json
-def run(name: str | None, dry_run: bool, wait: bool, as_json: bool) -> None:
+def run(name: str | None, dry_run: bool, wait: bool, unattended: bool, as_json: bool) -> None:
     """One pass of a loop, or of every loop: discover, work, deliver.
 
     Example: loopwright run backlog --dry-run
@@ -34,7 +35,7 @@ def run(name: str | None, dry_run: bool, wait: bool, as_json: bool) -> None:
                 if dry_run:
                     previews.append(loops.dry_run(root, loop, watcher))
                 elif not watcher.stop.is_set():
-                    shifts.append(loops.run(root, loop, watcher))
+                    shifts.append(loops.run(root, loop, watcher, by_a_person=not unattended))
             except LoopwrightError as error:
                 problems[loop.name] = error
         if wait:

@@ -100,6 +100,24 @@ def list_(name: str | None, as_json: bool) -> None:
     views.print_next("loopwright status" if job and job["active"] else "loopwright schedule install")
 
 
+@schedule.command()
+@loop_name
+@options.as_json
+def sync(name: str | None, as_json: bool) -> None:
+    """Take in other machines' results from the state branch, and send what you have read here."""
+    from loopwright.api import syncing
+    from loopwright.cli import views
+
+    if not (synced := syncing.sync(Path.cwd(), name)):
+        whose = f"No sound loop named {name}" if name else "No loop here"
+        raise UsageError(f"{whose} says `state: branch`.", "Add that line to a loop's file.")
+    if as_json:
+        views.print_json({"loops": synced})
+    else:
+        click.echo(f"In step with the state branch: {', '.join(synced)}")
+        views.print_next("loopwright status")
+
+
 @schedule.command(hidden=True)
 @click.argument("root", type=Path)
 @click.argument("log", type=Path)

@@ -17,6 +17,7 @@ from loopwright.core.text import moment, plain
 from loopwright.engine import closing, ownership, prompts
 from loopwright.engine.closing import recover as recover
 from loopwright.engine.session import Session
+from loopwright.engine.sharing import runs as sharing
 from loopwright.journal.ledger import Call
 from loopwright.journal.providers import provider_of as provider_of
 from loopwright.process.launch import Output
@@ -134,6 +135,7 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
         return transcript.is_over()
 
     try:
+        sharing.publish(session)
         scratch.mkdir(parents=True, exist_ok=True)
         (row.folder / "prompt.md").write_text(plain(f"{prompt}\n{program.how_to_answer(job.schema)}\n"), "utf-8")
         command = program.launch(_request(session, job, row, bench))
@@ -153,6 +155,7 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
     finally:
         session.site.slot.save(bench.purpose)
         reply = closing.settle(session, row, transcript)
+    sharing.save(session)
     return _answer(session, row, job.tree, reply)
 
 

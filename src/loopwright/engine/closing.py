@@ -12,8 +12,10 @@ from loopwright.core.redact import redact_within
 from loopwright.core.text import clip, plain
 from loopwright.engine import ownership
 from loopwright.engine.session import Session
+from loopwright.engine.sharing import runs as sharing
 from loopwright.journal.ledger import Call
 from loopwright.journal.providers import provider_of
+from loopwright.journal.shared import SharedBook
 from loopwright.process.launch import Output
 from loopwright.workspace import files, holdout, pool
 from loopwright.workspace.git import GitError
@@ -25,6 +27,8 @@ ANSWERED = ("finished", "usage_limit", "unable")
 def recover(session: Session) -> None:
     """After a crash: end what the run left running, keep its work and charge what it spent."""
     pool.recover_idle_slots(session.repo)
+    if session.loop.name:
+        sharing.take(session)
     for row in _wind_up(session, session.run.id):
         session.run.tree = saved_tree(session, row) or session.run.tree
 
@@ -32,6 +36,9 @@ def recover(session: Session) -> None:
 def settle_orphans(session: Session) -> None:
     """Release what crashed runs still hold of the daily budget, and charge what they spent."""
     for run in session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}:
+        other = session.journal.run(run)
+        if SharedBook(session.journal.database, other.repo, other.loop).held_elsewhere_until() is not None:
+            continue  # another machine's, which only the state branch can declare gone
         with ownership.claim(run) as won:
             if won:
                 with suppress(GitError):  # work that cannot be saved is an error for its own run only

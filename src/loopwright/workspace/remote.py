@@ -1,4 +1,4 @@
-"""The repository's remote. A push never overwrites: it is a fast-forward, or it is refused."""
+"""The repository's remote. A push never overwrites what this machine has not seen."""
 
 import base64
 import os
@@ -51,6 +51,23 @@ class Remote:
                 return False
             if theirs != commit:
                 raise
+        return True
+
+    def swap(self, commit: str, branch: str, expected: str | None) -> bool:
+        """For Loopwright's own state branch, whatever its history. False unless it is still at `expected`."""
+        ref = f"refs/heads/{branch}"
+        options = (
+            "--quiet",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            f"--force-with-lease={ref}:{expected or ''}",
+        )
+        try:
+            self._git("push", *options, "--", self.name, f"{commit}:{ref}")
+        except GitError:
+            if (theirs := self.tip(branch)) == expected:
+                raise
+            return theirs == commit
         return True
 
     @cached_property

@@ -33,6 +33,15 @@ def write(journal: Journal, repo: Repo) -> None:
             state_file.write(repo, "\n".join(lines) + "\n")
 
 
+def section(journal: Journal, repo: Repo, name: str) -> str:
+    """One loop's part of the page on the state branch, with only its own lessons."""
+    lines = list(_section(journal, LoopBook(journal.database, str(repo.root), name)))
+    verified = (run for run in journal.latest_of(str(repo.root), name, MOST_LISTED) if run.outcome == "verified")
+    if lessons := list(dict.fromkeys(run.lesson for run in verified if run.lesson))[:MOST_LESSONS]:
+        lines += ["", "### Lessons", "", *(f"- {as_text(lesson, 300)}" for lesson in lessons)]
+    return "\n".join(lines) + "\n"
+
+
 def _section(journal: Journal, book: LoopBook) -> Iterator[str]:
     state, told, cards = book.state(), Outbox(book).told(), board.cards(journal, book)
     yield from ("", f"## {as_text(book.name, 100)}", "")

@@ -1,0 +1,85 @@
+"""A run's commits, as they travel. A tree that the policy gate refuses, as for a secret, never does."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from loopwright.workspace.repo import Repo
+
+PREFIX = "refs/loopwright/"
+UNJUDGED = re.compile(r"\d+-|tree-")
+"""The names of the refs that hold an agent's work as it left it."""
+Refs = dict[str, tuple[str, str]]
+"""A commit and its tree, by the ref's last name."""
+
+
+def refs_by_run(repo: Repo) -> dict[str, Refs]:
+    found: dict[str, Refs] = defaultdict(dict)
+    for line in repo.git("for-each-ref", "--format=%(refname) %(objectname) %(tree)", PREFIX).splitlines():
+        ref, commit, tree = line.split(" ")
+        run, _, name = ref.removeprefix(PREFIX).partition("/")
+        found[run][name] = commit, tree
+    return found
+
+
+def with_refs(repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: dict[str, Any]) -> dict[str, Any]:
+    """The run's file with the commits that may travel. Where it names a tree that may not, it names the base's."""
+    row, withheld = file["run"], set(agreed.get("withheld", ()))
+    if not row["item"] or "base" not in refs:  # a failed read starts from a private HEAD; the other was pruned
+        return file | {"refs": {}, "withheld": []}
+    base_tree, travelled = refs["base"][1], set(agreed.get("refs", {}).values())
+    attempts = [body for key, body in file["documents"].items() if key.startswith("attempt/")]
+    for attempt in filter(_was_refused, attempts):
+        withheld |= {
+            *_trees(attempt),
+            *(t for name, (_, t) in refs.items() if name.startswith(f"{attempt['number']}-")),
+        }
+    for tree in set(_trees([row, file["documents"]])) - {tree for _, tree in refs.values()} - withheld:
+        refs[f"tree-{tree}"] = repo.commit(tree, row["base"], "A tree that the run names\n"), tree
+        repo.keep(f"{PREFIX}{run}/tree-{tree}", refs[f"tree-{tree}"][0])
+    is_judged = row["phase"] == "deliver" or row["outcome"] in ("verified", "needs_approval")
+    cleared = {base_tree, file["documents"]["task/0"].get("start"), row["tree"] if is_judged else None}
+    cleared |= {tree for commit, tree in refs.values() if commit in travelled}
+    for tree in {tree for name, (_, tree) in refs.items() if UNJUDGED.match(name)} - cleared - withheld:
+        from loopwright.verify import policy
+
+        if policy.violations(repo, repo.changes(row["base"], tree), file["documents"]["loop/0"]["deny"]):
+            withheld.add(tree)
+    withheld -= cleared
+    text = json.dumps(file)
+    for tree in withheld:
+        text = text.replace(tree, base_tree)
+    carried = {name: commit for name, (commit, tree) in refs.items() if tree not in withheld}
+    return {**json.loads(text), "refs": carried, "withheld": sorted(withheld)}
+
+
+def restoring(run: str, old: dict[str, Any], new: dict[str, Any], branches: set[str]) -> Iterator[str]:
+    """Commands for `git update-ref`. A branch is made once, so that one that a person deleted stays deleted."""
+    row, had = new["run"], old.get("refs", {})
+    for name, commit in new["refs"].items():
+        if not re.fullmatch(r"[\w.-]+ [0-9a-f]+", f"{name} {commit}"):
+            raise ValueError(f"{name!r} is no ref")
+        if had.get(name) != commit:
+            yield f"update {PREFIX}{run}/{name} {commit}\n"
+            is_waiting = name == "delivered" and not (row["merged"] or row["is_applied"])
+            if is_waiting and re.fullmatch(r"loopwright/[\w-]+", row["branch"] or "") and row["branch"] not in branches:
+                branches.add(row["branch"])
+                yield f"create refs/heads/{row['branch']} {commit}\n"
+
+
+def _was_refused(attempt: dict[str, Any]) -> bool:
+    gates = (attempt["evidence"] or {}).get("gates", ())
+    return any((gate["gate"], gate["result"]) == ("policy", "failed") for gate in gates)
+
+
+def _trees(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, dict) and key != "fields":
+        for name, each in value.items():
+            yield from _trees(each, "tree" if key == "trees" else name)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _trees(each)
+    elif key in ("tree", "restart", "start") and re.fullmatch(r"[0-9a-f]{40,64}", str(value)):
+        yield value
