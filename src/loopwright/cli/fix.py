@@ -13,6 +13,7 @@ from loopwright.cli import options
 @options.limits
 @options.workspace
 @options.then_apply
+@options.publish
 @options.as_json
 def fix(then_apply: bool, as_json: bool, **flags: Any) -> None:
     """Make the red checks pass, on a new branch.

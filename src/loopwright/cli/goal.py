@@ -14,6 +14,7 @@ from loopwright.cli import options
 @options.limits
 @options.workspace
 @options.then_apply
+@options.publish
 @options.as_json
 def goal(text: str, then_apply: bool, as_json: bool, **flags: Any) -> None:
     """Work until a sentence, or a spec file, is met.

@@ -33,6 +33,9 @@ def _many(flag: str, key: str, metavar: str, about: str) -> Callable[[Any], Any]
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on stdout.")
 then_apply = click.option("--apply", "then_apply", is_flag=True, help="Write a verified change into the checkout.")
+publish = click.option(
+    "--pr", "publish", flag_value="pr", default=None, help="Push the branch and open a pull request."
+)
 run_id = click.argument("run_id", metavar="RUN")
 limits = _together(
     *(click.option(f"--{key.replace('_', '-')}", metavar=m, help=about) for key, (m, about) in LIMITS.items())

@@ -42,13 +42,17 @@ def misplaced_in_defaults(defaults: Document) -> Iterator[Mistake]:
     return (defaults.mistake([key], cause) for key, cause in causes.items() if key in defaults.data)
 
 
-def misplaced_in_loop(front: Document) -> Iterator[Mistake]:
+def misplaced_in_loop(front: Document, publish: object) -> Iterator[Mistake]:
     """Keys that would be ignored. Those from the defaults are for other loops too, and are let be."""
     data = front.data
     yield from (front.mistake([key], cause) for key, cause in NOT_KEYS.items() if key in data)
     autonomy = level(data.get("autonomy", "L1"))
     if autonomy == "L3" and data.get("auto_merge") is None:
         yield front.mistake(["autonomy"], "L3 needs `auto_merge`, such as {paths: [docs/], max_lines: 50}.")
+    names_ci = isinstance(rules := data.get("auto_merge"), dict) and listed(rules.get("require_ci"))
+    if autonomy == "L3" and rules is not None and bool(names_ci) != (data.get("publish", publish) == "pr"):
+        needs = "needs `publish: pr`." if names_ci else "is needed with `publish: pr`: name the checks, as [test]."
+        yield front.mistake(["auto_merge", "require_ci"], needs)
     if autonomy in ("L1", "L2") and "auto_merge" in data:
         yield front.mistake(["auto_merge"], f"would be ignored at {autonomy}. Remove it, or set `autonomy: L3`.")
     if autonomy != "L1":

@@ -32,7 +32,7 @@ def parse(checkout: Path, name: str, content: bytes) -> Loop:
     text = text_of(file, content, LARGEST_SETTINGS)
     settings_text, instruction = _split(file, text)
     front = parse_yaml(file, BARE_CRON.sub(r'\1"\2"', settings_text))
-    mistakes = list(keys.misplaced_in_loop(front))
+    mistakes = list(keys.misplaced_in_loop(front, settings.read_defaults(checkout).data.get("publish")))
     if name in COMMANDS:
         mistakes.append(Mistake(file, 1, f"`{name}` is the name of a command. Rename the file."))
     if not instruction and not front.data.get("discover"):

@@ -5,14 +5,12 @@ import re
 from loopwright.core.text import plain
 
 JOINER = "\u2060"
+ACTS = re.compile(r"(?<![\w/])@(?=\w)|\b(close[sd]?|fix(e[sd])?|resolve[sd]?)(?=:?\s+(\S*#\d|https?://|GH-\d))", re.I)
 
 
 def unlinked(text: str) -> str:
     """For where Markdown is wanted, or is not read at all, as in a commit message."""
-    text = re.sub(r"(?<![\w/])@(?=\w)", f"@{JOINER}", plain(text))
-    return re.sub(
-        r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=:?\s+(\S*#\d|https?://|GH-\d))", r"\1 what is in", text
-    )
+    return ACTS.sub(rf"\g<0>{JOINER}", plain(text))
 
 
 def inert(text: str) -> str:

@@ -6,6 +6,8 @@ from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.records import Run
 from loopwright.workspace.repo import Repo
 
+TRAILER = "Loopwright-Run: "
+
 
 def require_free_names(repo: Repo) -> None:
     if repo.resolve("refs/heads/loopwright"):
@@ -15,10 +17,17 @@ def require_free_names(repo: Repo) -> None:
         )
 
 
+def slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40]
+
+
+def name_of(run: Run) -> str:
+    return f"loopwright/{slug(run.loop) or 'loop'}-{run.id}"
+
+
 def deliver(repo: Repo, run: Run, tree: str, summary: str, is_again: bool = False) -> str:
     """Safe to repeat. The attempts' own commits stay off the branch, with whatever they held."""
-    name = f"loopwright/{re.sub(r'[^A-Za-z0-9]+', '-', run.loop).strip('-')[:40] or 'loop'}-{run.id}"
-    name += f"-{run.attempts}" * is_again  # the rejected branch stays as it is
+    name = name_of(run) + f"-{run.attempts}" * is_again  # the rejected branch stays as it is
     if existing := repo.resolve(f"refs/heads/{name}"):
         if repo.tree_of(existing) != tree:
             raise LoopwrightError(f"The branch {name} exists and holds something else.", "Rename it.")
@@ -31,4 +40,4 @@ def deliver(repo: Repo, run: Run, tree: str, summary: str, is_again: bool = Fals
 
 def message(run: Run, summary: str) -> str:
     evidence = "\n".join(f"- {gate.gate}: {gate.detail}" for gate in run.evidence)
-    return "\n\n".join(filter(None, (run.title, summary, f"Evidence:\n{evidence}", f"Loopwright-Run: {run.id}"))) + "\n"
+    return "\n\n".join(filter(None, (run.title, summary, f"Evidence:\n{evidence}", TRAILER + run.id))) + "\n"

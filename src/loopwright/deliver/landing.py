@@ -43,6 +43,13 @@ def tip(repo: Repo, branch: str, is_merging: bool) -> str:
     return remote
 
 
+def remote_tip(repo: Repo, branch: str) -> str:
+    """For work that is published, which must hold no private commit."""
+    if not (found := Remote(repo).tip(branch)):
+        raise UsageError(f"The base branch `{branch}` is not on the remote.", "Push it, or mend `base:`.")
+    return found
+
+
 def merge_target(repo: Repo, branch: str) -> tuple[str | None, str]:
     """Where the local branch is, and the commit to build on so that it can be fast-forwarded."""
     local, start = repo.resolve(f"refs/heads/{branch}"), tip(repo, branch, is_merging=True)

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import SYMLINK, Entry, Repo
 
 ASIDE = ".conflict-"
+MARKER = re.compile(rb"^(?:<{7} .*?|>{7} .*?|\|{7} .*?|={7})(?=\r?$)", re.MULTILINE)
 
 
 def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
     """The tree with both sides' changes since `base`. Raises ConflictError."""
-    merged, conflicts = _merge(repo, base, ours, theirs)
+    merged, conflicts = merge_leaving_conflicts(repo, base, ours, theirs)
     if conflicts:
         raise ConflictError(f"the change conflicts with later edits to {some(conflicts)}.", paths=conflicts)
     return merged
@@ -25,7 +26,7 @@ def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
 
 def merge_with_markers(repo: Repo, base: str, ours: str, theirs: str, name: str) -> tuple[str, list[str]]:
     """The merge for an agent to finish, and the paths that conflict. What markers cannot show is set aside."""
-    merged, conflicts = _merge(repo, base, ours, theirs)
+    merged, conflicts = merge_leaving_conflicts(repo, base, ours, theirs)
     edits, suffix = {}, ASIDE + re.sub(r"\W+", "-", name)
     for path in conflicts:
         sides = [repo.files(tree).get(path) for tree in (ours, base, theirs)]
@@ -37,7 +38,17 @@ def merge_with_markers(repo: Repo, base: str, ours: str, theirs: str, name: str)
     return repo.edited(merged, edits), conflicts
 
 
-def _merge(repo: Repo, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
+def unresolved(repo: Repo, tree: str, marked: str, conflicts: Sequence[str], sides: Sequence[str]) -> list[str]:
+    """Where `tree` keeps a marker or a copy that `merge_with_markers` put into `marked`."""
+    files, before = repo.files(tree), [repo.files(side) for side in sides]
+    left = [path for path in files if ASIDE in path and path in repo.files(marked) and path not in before[0]]
+    for path in conflicts:
+        now, *earlier = map(MARKER.findall, repo.read([each.get(path) for each in (files, *before)]))
+        left += [path] * any(now.count(line) > sum(lines.count(line) for lines in earlier) for line in now)
+    return left
+
+
+def merge_leaving_conflicts(repo: Repo, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
     """A path that conflicts stays as it is in `ours`."""
     mine = {change.path: change.new for change in repo.changes(base, ours)}
     wanted = {c.path: c.new for c in repo.changes(base, theirs) if c.path not in mine or mine[c.path] != c.new}

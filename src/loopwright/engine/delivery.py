@@ -1,22 +1,19 @@
-"""The deliver phase: the one way to `verified`, and the one place where a loop's autonomy is enforced."""
+"""The deliver phase: the one way to `verified`, and to a branch or a pull request."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from loopwright.core import loop_file
-from loopwright.core.errors import ConflictError, UsageError
+from loopwright.core.errors import ConflictError, LoopwrightError
 from loopwright.core.locks import try_lock
 from loopwright.core.records import Attempt, Gate, Outcome
 from loopwright.core.text import count, plain
 from loopwright.deliver import branch, landing
 from loopwright.deliver.merge import merge
 from loopwright.engine import report
-from loopwright.engine.phases import judge_merge
+from loopwright.engine.merging import is_by_first, rejected, require_leave, verify_merged
 from loopwright.engine.session import Session
-from loopwright.engine.steps import Done, Step
-from loopwright.verify import baseline
-from loopwright.workspace.bench import GATE, Bench
+from loopwright.engine.steps import Done, Step, Wait
 
 
 def deliver(session: Session) -> Step:
@@ -31,9 +28,11 @@ def deliver(session: Session) -> Step:
         run.evidence = [*allowed, Gate("approval", "passed", f"a person approved the tree {run.tree[:10]}")]
     if not session.task.has_maker:
         return Done(Outcome.VERIFIED, "Every gate that applies passed.")
-    run.branch = branch.deliver(session.repo, run, run.tree, attempt.summary, is_again=bool(_rejected(session)))
     run.lesson = attempt.lesson or None
     reason = f"Every gate that applies passed, after {count(run.attempts, 'attempt')}."
+    if session.loop.publish == "pr":
+        return _publish(session, run.tree, attempt.summary, reason)
+    _leave_branch(session, run.tree, attempt.summary)
     if session.loop.autonomy != "L3" or not run.item:
         return Done(Outcome.VERIFIED, reason)
     try:
@@ -45,13 +44,30 @@ def deliver(session: Session) -> Step:
     return Done(Outcome.VERIFIED, f"{reason} {gate.detail}.")
 
 
+def _leave_branch(session: Session, tree: str, summary: str) -> None:
+    session.run.branch = branch.deliver(session.repo, session.run, tree, summary, is_again=bool(rejected(session)))
+
+
+def _publish(session: Session, tree: str, summary: str, reason: str) -> Step:
+    """A failure keeps the run in this phase, so that trying again calls no model."""
+    from loopwright.engine import publishing  # other loops do not pay for importing the client
+
+    run = session.run
+    try:
+        gate = Gate("publish", "passed", f"Published as {publishing.publish(session, tree, summary)}")
+    except ConflictError as refusal:
+        _leave_branch(session, tree, summary)
+        gate = Gate("publish", "notice", plain(f"Not published: {refusal.message.rstrip('.')}"))
+    except LoopwrightError as error:
+        said = f"It is verified, but could not be published: {error} `loopwright resume {run.id}` tries only that."
+        return Wait(Outcome.ERROR, said, publishing.next_try(session, error))
+    run.evidence = [*run.evidence, gate]
+    return Done(Outcome.VERIFIED, f"{reason} {gate.detail}{'.' * (gate.result != 'passed')}")
+
+
 def _judged_trees(attempt: Attempt) -> list[str]:
     evidence = attempt.evidence
     return [each.tree for each in (evidence, evidence and evidence.approvable) if each and not each.refusal]
-
-
-def _rejected(session: Session) -> list[str | None]:
-    return [decision.tree for decision in session.decisions() if decision.kind == "reject"]
 
 
 def _land(session: Session, tree: str, summary: str) -> str:
@@ -61,7 +77,7 @@ def _land(session: Session, tree: str, summary: str) -> str:
         earlier, local = repo.resolve(run.ref("merged")), repo.resolve(f"refs/heads/{loop.base}")
         if earlier and local and repo.is_ancestor(earlier, local):
             return earlier  # it landed just before a crash
-        _require_leave(session, tree)
+        require_leave(session, run.base, tree, is_by_first(session))
         local, onto = landing.merge_target(repo, loop.base)
         if undone := landing.reverted(repo, session.journal, run.loop, onto):
             raise ConflictError(f"the merge of run {undone[0].id} was reverted")
@@ -71,49 +87,12 @@ def _land(session: Session, tree: str, summary: str) -> str:
         if merged == repo.tree_of(onto):
             raise ConflictError(f"{loop.base} holds this change already")
         if merged != tree:
-            _verify_merged(session, onto, merged)
-            _require_leave(session, tree)  # the checks may have taken long
+            verify_merged(session, loop.base, onto, merged)
+            require_leave(session, run.base, tree, is_by_first(session))  # the checks may have taken long
         commit = repo.commit(merged, onto, branch.message(run, summary))
         repo.keep(run.ref("merged"), commit)
         landing.fast_forward(repo, loop.base, local, commit)
         return commit
-
-
-def _require_leave(session: Session, tree: str) -> None:
-    """The loop must allow this merge both as it was when the run began, and as it is now."""
-    run, state = session.run, session.book.state()
-    if tree in _rejected(session):
-        raise ConflictError("a person rejected this very change")
-    if state.is_disabled:
-        raise ConflictError("the loop is disabled")
-    if state.demoted:
-        raise ConflictError(f"the loop only proposes, since {state.demoted}; `loopwright enable {run.loop}` raises it")
-    try:
-        now = loop_file.load(session.repo.root, run.loop)
-    except UsageError:
-        raise ConflictError("its loop file is gone or has a mistake") from None
-    if now.autonomy != "L3":
-        raise ConflictError(f"the loop is now {now.autonomy}")
-    if landing.base_branch(session.repo, now.base or session.loop.base) != session.loop.base:
-        raise ConflictError(f"the loop's base is now {now.base}")
-    fields = session.task.items[0].fields if session.task.items else {}
-    for rules in (session.loop.auto_merge, now.auto_merge):
-        if not rules:
-            raise ConflictError("the loop has no `auto_merge`")
-        if objection := landing.objection(session.repo, rules, run.base, tree, fields):
-            raise ConflictError(objection)
-
-
-def _verify_merged(session: Session, onto: str, merged: str) -> None:
-    """Green alone can be red together."""
-    name = session.loop.base
-    if not session.loop.checks:
-        raise ConflictError(f"{name} has moved on, and no check can judge the merged tree")
-    session.say("phase", f"Verifying it together with what {name} has gained")
-    bench, logs = Bench(replace(session.site, base=onto), GATE), session.folder / "merge" / onto[:8]
-    evidence = judge_merge(bench, baseline.measure(bench, logs, must_fix=session.task.kind == "fix"), merged, logs)
-    if evidence.refusal:
-        raise ConflictError(f"it is red together with {name}: {evidence.refusal.detail}")
 
 
 @contextmanager

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from loopwright.core.loop import Agent
-from loopwright.core.records import Attempt, Item, Outcome, Role
+from loopwright.core.records import Attempt, Evidence, Gate, Item, Outcome, Role
+from loopwright.core.text import plain, some
+from loopwright.deliver.merge import unresolved
 from loopwright.engine import prompts, team, work
+from loopwright.engine.phases import refused
 from loopwright.engine.review import NOT_REVIEWED
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Continue, Done, Step, Wait
@@ -33,7 +36,25 @@ def make(session: Session) -> Step:
     if attempt.blocked:
         said = attempt.blocked if attempt.role == "drafter" else f"The {attempt.role} stopped: {attempt.blocked}"
         return _for_approval(session, recent, said) or Done(Outcome.BLOCKED, said)
+    if _is_only_an_answer(session, attempt):
+        return Done(Outcome.BLOCKED, f"The {attempt.role} changed nothing, and says: {attempt.summary}")
+    if left := _conflicts_left(session, attempt.tree):
+        gate = Gate("conflicts", "failed", plain(f"markers or copies are left in {some(left)}"))
+        attempt.evidence = Evidence(attempt.tree, [gate], signature=gate.detail, restart=attempt.tree)
+        session.keep(attempt)
+        return refused(session, gate)
     return Continue("verify")
+
+
+def _is_only_an_answer(session: Session, attempt: Attempt) -> bool:
+    """A comment on a pull request may be a question."""
+    is_asked = any(item.asks for item in session.task.items) and attempt.role != "first" and not session.task.start
+    return is_asked and bool(attempt.summary) and attempt.tree == session.repo.tree_of(session.run.base)
+
+
+def _conflicts_left(session: Session, tree: str) -> list[str]:
+    repo, base, marked = session.repo, session.run.base, session.task.start
+    return unresolved(repo, tree, marked, [c.path for c in repo.changes(base, marked)], [base]) if marked else []
 
 
 def _attempt(session: Session, role: Role, history: Sequence[Attempt]) -> Attempt:

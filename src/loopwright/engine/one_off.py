@@ -72,4 +72,8 @@ def _from_checkout(repo: Repo, folder: Path, loop: Loop) -> tuple[str, Loop]:
     branch.require_free_names(repo)
     loop = with_agents(loop, repo.root)
     base = snapshot.commit_checkout(repo, head, lambda path: paths.is_denied(path, loop.deny))
+    if loop.publish == "pr":
+        from loopwright.engine import publishing  # other runs do not pay for importing the client
+
+        loop = publishing.for_checkout(repo, loop, head, is_dirty=base != head)
     return base, with_checks(loop, repo, base, folder)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from loopwright.core import codec
@@ -36,6 +36,30 @@ class LoopState:
 
 
 @dataclass(frozen=True)
+class Thread:
+    """An item's life on GitHub. It has a branch from its first run on, and a number once that is published."""
+
+    branch: str = ""
+    number: int = 0
+    url: str = ""
+    state: Literal["", "open", "closed", "merged"] = ""
+    is_own: bool = True
+    """The loop opened it."""
+    head: str = ""
+    """The commit that the loop pushed last."""
+    done: list[str] = field(default_factory=list)
+    """The asks that the branch answers."""
+    rounds: int = 0
+    """Pushes in a row that no person asked for."""
+    by_first: bool = False
+    """All that is on the branch came from the loop's `first` command."""
+    note: str = ""
+    """What it waits for."""
+    told: str = ""
+    """A fingerprint of its status comment."""
+
+
+@dataclass(frozen=True)
 class Tracked:
     item: Item
     handled: str
@@ -46,6 +70,7 @@ class Tracked:
     first_seen: float
     gone_at: float | None
     done_at: float | None
+    thread: Thread = field(default_factory=Thread)
 
     @property
     def is_pending(self) -> bool:
@@ -54,7 +79,8 @@ class Tracked:
     @property
     def is_only_reported(self) -> bool:
         """It is still work for a loop that has been raised from L1."""
-        return bool(self.handled) and not (self.run or self.gone_at or self.item.is_done or self.state == "done")
+        is_over = self.gone_at or self.item.is_done or self.state == "done"
+        return bool(self.handled) and not (self.run or self.thread.number or is_over)
 
 
 class LoopBook:
@@ -75,11 +101,11 @@ class LoopBook:
 
     def items(self, key: str | None = None) -> list[Tracked]:
         rows = self.database.execute(
-            "SELECT body, handled, run, state, note, first_seen, gone_at, done_at FROM items"
+            "SELECT body, handled, run, state, note, first_seen, gone_at, done_at, thread FROM items"
             f" WHERE repo = ? AND loop = ?{' AND key = ?' * bool(key)} ORDER BY position, first_seen",
             [self.repo, self.name, *[key] * bool(key)],
         )
-        return [Tracked(_item(row[0]), *row[1:]) for row in rows]
+        return [_tracked(**row) for row in rows]
 
     def record(self, found: Sequence[Item], events: str, **state: Any) -> None:
         """Store a complete read. An item that it lacks is gone, unless its key starts with `events`."""
@@ -111,6 +137,9 @@ class LoopBook:
             [*values.values(), self.repo, self.name, key],
         )
 
+    def keep_thread(self, key: str, thread: Thread) -> None:
+        self.update(key, thread=codec.dump(thread))
+
     def claim(self, item: Item, run: str) -> bool:
         """False if a run has taken the item as it now stands. Call it in the transaction that stores the run."""
         claimed = self.database.execute(
@@ -121,6 +150,7 @@ class LoopBook:
         return bool(claimed)
 
 
-def _item(stored: str) -> Item:
-    values = json.loads(stored)
-    return Item(**values | {"head": Head(**head) if (head := values.get("head")) else None})
+def _tracked(body: str, thread: str, **columns: Any) -> Tracked:
+    values = json.loads(body)
+    item = Item(**values | {"head": Head(**head) if (head := values.get("head")) else None})
+    return Tracked(item, thread=Thread(**json.loads(thread or "{}")), **columns)

@@ -72,12 +72,25 @@ class Journal:
         return self._where("repo = ? AND loop = ? ORDER BY created DESC LIMIT ?", repo, loop, limit)
 
     def unread(self, repo: str, loop: str) -> list[Run]:
-        results = "outcome IN ('verified', 'reported', 'needs_approval', 'blocked')"
+        """A result that could not be published is one too."""
+        results = "(outcome IN ('verified', 'reported', 'needs_approval', 'blocked') OR phase = 'deliver')"
+        results += " AND outcome IS NOT NULL"
         return self._where(f"repo = ? AND loop = ? AND is_read = 0 AND {results} ORDER BY created", repo, loop)
 
     def unapplied(self, repo: str) -> list[Run]:
         waiting = "outcome = 'verified' AND branch IS NOT NULL AND merged IS NULL AND is_applied = 0"
         return self._where(f"repo = ? AND {waiting} ORDER BY created", repo)
+
+    def of_item(self, repo: str, loop: str, key: str) -> list[Run]:
+        return self._where("repo = ? AND loop = ? AND item = ? ORDER BY created", repo, loop, key)
+
+    def of_pull_request(self, url: str) -> list[Run]:
+        return self._where("pull_request = ? ORDER BY created", url)
+
+    def published_alone(self, repo: str) -> list[Run]:
+        """By `--pr`, and not known to be merged or closed."""
+        is_open = "pull_request IS NOT NULL AND outcome = 'verified' AND merged IS NULL"
+        return self._where(f"{is_open} AND repo = ? AND item IS NULL", repo)
 
     def is_redone(self, run: Run) -> bool:
         """A later run of the same item was verified."""

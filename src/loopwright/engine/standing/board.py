@@ -48,6 +48,13 @@ def by_state(listed: list[Card]) -> dict[str, list[Card]]:
 
 
 def _standing(tracked: Tracked, run: Run | None) -> tuple[ItemState, str]:
+    thread = tracked.thread
+    if (
+        thread.number
+        and not tracked.is_pending
+        and (not run or run.outcome == Outcome.VERIFIED or thread.state == "closed")
+    ):
+        return ("open" if thread.state == "open" else "done"), f"{thread.url} is {thread.state}. {thread.note}".strip()
     if run and run.outcome == Outcome.VERIFIED and not tracked.is_pending:
         return "done", f"merged as {run.merged[:8]}" if run.merged else f"verified, on {run.branch}"
     if tracked.gone_at or (tracked.item.is_done and not run):

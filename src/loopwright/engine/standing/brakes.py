@@ -71,7 +71,7 @@ def unread_results(journal: Journal, repo: Repo, loop: Loop) -> list[Run]:
     """Someone who merged or deleted a branch has dealt with it."""
     unread = journal.unread(str(repo.root), loop.name)
     waiting = repo.unmerged_branches() if any(run.branch for run in unread) else set()
-    return [run for run in unread if not run.branch or run.merged or run.branch in waiting]
+    return [run for run in unread if not run.branch or run.merged or run.pull_request or run.branch in waiting]
 
 
 def _caps(journal: Journal, repo: Repo, loop: Loop) -> list[Cap]:

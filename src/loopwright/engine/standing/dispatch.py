@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 
 from loopwright.core.errors import ConflictError, LoopwrightError
 from loopwright.core.loop import Loop
-from loopwright.core.records import Item, Outcome, Run, Task
+from loopwright.core.records import Outcome, Run, Task
 from loopwright.core.text import plain, some
 from loopwright.deliver.merge import merge
 from loopwright.engine import ownership, start
 from loopwright.engine.standing import brakes
 from loopwright.engine.standing.brakes import Brake
 from loopwright.engine.standing.discovery import INSTRUCTION, RED, Found, for_red
-from loopwright.engine.standing.shift import Shift
+from loopwright.engine.standing.shift import READ_AGAIN_AFTER, Shift
 from loopwright.journal.loops import Tracked
 from loopwright.journal.store import Journal, StopScope
 from loopwright.workspace.repo import Repo
@@ -85,8 +85,8 @@ class Dispatcher:
                 yield run
 
     def _may_try_again(self, run: Run) -> bool:
-        """Preparing calls no model, and giving up on it would only move on to fail the next item."""
-        if self.shift.by_a_person or run.phase == "prepare":
+        """Preparing and delivering call no model, and giving up on them would only move on to fail the next item."""
+        if self.shift.by_a_person or run.phase in ("prepare", "deliver"):
             return True
         return sum(event.text.startswith("error:") for event in self.journal.events(run.id)) < TRIES_AFTER_ERRORS
 
@@ -123,6 +123,8 @@ class Dispatcher:
         if run.attempts or run.outcome not in (Outcome.ERROR, Outcome.LIMIT):
             shared = {name: getattr(loop.limits, name) for name in SHARED_LIMITS}
             loop = replace(stored, limits=replace(stored.limits, **shared))
+        elif self.tracked[run.item or ""].item.head:
+            loop = stored  # it belongs to its pull request's branch as that was
         elif not journal.ledger.calls(run.id) and (base := self._base_for(self.tracked[run.item or ""])):
             run.base, run.phase = base, "prepare"
             self.shift.repo.keep(run.ref("base"), base)
@@ -144,7 +146,7 @@ class Dispatcher:
                 self.shift.brake = brake
                 return None
             self.pending.remove(tracked)
-            if taken := self._begin(tracked.item, base):
+            if (taken := self._begin(tracked, base)) or self.shift.is_tripped:
                 return taken
         return None
 
@@ -155,7 +157,9 @@ class Dispatcher:
             has_run = other.run and not other.is_pending and self.journal.exists(other.run)
             run = self.journal.run(other.run or "") if has_run else None
             is_settled = bool(other.gone_at or other.item.is_done)
-            if run and run.outcome == Outcome.VERIFIED:
+            if other.thread.state == "merged":
+                continue  # the base holds it
+            if run and run.outcome == Outcome.VERIFIED and self.loop.publish != "pr":
                 results.append((run, is_settled))
             elif not is_settled:
                 self.book.update(key, note=f"it comes after `{other.item.title}`")
@@ -170,18 +174,32 @@ class Dispatcher:
                     return None
         return base
 
-    def _begin(self, item: Item, base: str) -> Taken | None:
-        shift, is_red = self.shift, item.key == RED
+    def _begin(self, tracked: Tracked, base: str) -> Taken | None:
+        shift, item, is_red = self.shift, tracked.item, tracked.item.key == RED
         run_id = shift.spare_id if is_red else start.new_id(self.journal)
         run = Run(run_id, self.book.repo, self.loop.name, item.title, base, time.time(), item=item.key)
         items = [] if item.key in (RED, INSTRUCTION) else [item]
         task = Task("fix" if is_red else "item", self.loop.instruction, items=items, context=self.found.context)
         planned = start.Start(run, self._loop_for(item.key), task, baseline=self.found.red if is_red else None)
+        if not (placed := self._placed(tracked, planned)):
+            return None
         with ExitStack() as claim:
             claim.enter_context(ownership.claim(run.id))
-            if start.store(self.journal, shift.repo, planned, claim=lambda: self.book.claim(item, run.id)):
-                return Taken(run, claim.pop_all())
+            if start.store(self.journal, shift.repo, placed, claim=lambda: self.book.claim(item, run.id)):
+                return Taken(placed.run, claim.pop_all())
         return None
+
+    def _placed(self, tracked: Tracked, planned: start.Start) -> start.Start | None:
+        if not self.shift.follows_pulls:
+            return planned
+        from loopwright.engine.standing import follow_up
+
+        try:
+            return follow_up.placed(self.shift, tracked, planned)
+        except LoopwrightError as error:  # not knowing whether it has a pull request is no reason to make a second
+            self.pending.append(tracked)
+            self.shift.is_tripped, self.shift.brake = True, Brake(plain(str(error)), time.time() + READ_AGAIN_AFTER)
+            return None
 
     def _loop_for(self, key: str | None) -> Loop:
         return for_red(self.shift.loop_of_run()) if key == RED else self.shift.loop_of_run()
@@ -210,7 +228,7 @@ class Dispatcher:
         self.is_base_sound |= run.phase != "prepare"
         if self.journal.stop_requested(run.id, StopScope.PASS):
             shift.is_tripped, shift.brake = True, Brake("`stop --all` ended this pass.")
-        if run.outcome == Outcome.LIMIT:
+        if run.outcome in (Outcome.LIMIT, Outcome.ERROR):
             shift.wake(run.resets_at)
         if run.outcome == Outcome.ERROR:
             # A broken base, set-up or agent would fail every item alike. Known failures do not hold up the rest.

@@ -18,13 +18,12 @@ from loopwright.engine import start
 from loopwright.engine.standing import reporting, telling
 from loopwright.engine.standing.discovery import RED, Found, discover
 from loopwright.engine.standing.dispatch import Dispatcher, with_result
-from loopwright.engine.standing.shift import Shift
+from loopwright.engine.standing.shift import READ_AGAIN_AFTER, Shift
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.workspace import files
 from loopwright.workspace.repo import Repo
 
-READ_AGAIN_AFTER = 15 * 60
 FAILED_READ = "Find work"
 
 
@@ -57,20 +56,28 @@ def run_pass(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher, by_a_pe
     return shift
 
 
-def find_work(shift: Shift) -> tuple[str, Found]:
-    """Settle the loop against the base as it now is, and discover. Nothing is stored."""
+def find_work(shift: Shift, is_preview: bool = False) -> tuple[str, Found]:
+    """Settle the loop against the base as it now is, and discover. A preview stores nothing."""
     loop, repo = shift.loop, shift.repo
     branch.require_free_names(repo)
     name = landing.base_branch(repo, loop.base)
-    landing.fetch(repo, name)
-    base = landing.tip(repo, name, is_merging=loop.autonomy == "L3")
+    if loop.publish == "pr" and loop.autonomy != "L1":
+        base = landing.remote_tip(repo, name)
+    else:
+        landing.fetch(repo, name)
+        base = landing.tip(repo, name, is_merging=loop.autonomy == "L3")
     lists = tuple(f"/{source.tasks}" for source in loop.discover if source.tasks)
     loop = start.with_agents(replace(loop, base=name, deny=loop.deny + lists), repo.root, reports=loop.autonomy == "L1")
     needs_checks = loop.autonomy != "L1" or any(source.red for source in loop.discover)
     shift.loop = start.with_checks(loop, repo, base, repo.root) if needs_checks else replace(loop, checks=())
     if loop.autonomy != "L1":
         start.require_judges(shift.loop)
-    return base, discover(repo, shift.loop, base, shift.book.state(), shift.spare_id, shift.watcher)
+    found = discover(repo, shift.loop, base, shift.book.state(), shift.spare_id, shift.watcher)
+    if shift.follows_pulls:
+        from loopwright.engine.standing import following  # other loops do not pay for importing the client
+
+        found.items = following.follow(shift, found.items, is_preview)
+    return base, found
 
 
 def _work(shift: Shift) -> None:
@@ -92,6 +99,18 @@ def _work(shift: Shift) -> None:
         reporting.report(shift, base, found)
     else:
         Dispatcher(shift, base, found).work()
+        if shift.loop.publish == "pr":
+            _see_to_pulls(shift)
+
+
+def _see_to_pulls(shift: Shift) -> None:
+    from loopwright.engine.standing import following
+
+    if shift.loop.autonomy == "L3" and any(each.thread.state == "open" for each in shift.book.items()):
+        from loopwright.engine.standing import auto_merge
+
+        auto_merge.merge_ready(shift)
+    following.tell(shift)
 
 
 def _plan_waking(shift: Shift, planned: float | None) -> None:
@@ -139,7 +158,12 @@ def _notice_red_again(shift: Shift, base: str, found: Found) -> None:
     """Tests that were mended and now break again are new work, unless the mend still waits on its branch."""
     journal, book = shift.journal, shift.book
     for old in book.items(RED):
-        if old.run and any(item.key == RED for item in found.items) and journal.exists(old.run):
+        if (
+            old.run
+            and old.thread.state != "open"
+            and any(item.key == RED for item in found.items)
+            and journal.exists(old.run)
+        ):
             run = journal.run(old.run)
             waits = run in journal.unapplied(book.repo) and run.branch in shift.repo.unmerged_branches()
             was_green = old.gone_at and run.outcome in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not waits
@@ -157,6 +181,7 @@ def _has_landed(repo: Repo, base: str, run: Run) -> bool:
 def _notice_reverts(shift: Shift, base: str) -> None:
     for run in landing.reverted(shift.repo, shift.journal, shift.loop.name, base):
         with shift.journal.database.transaction():
-            shift.book.set(demoted=f"the merge of run {run.id} was reverted")
+            if shift.loop.autonomy == "L3" or not run.pull_request:
+                shift.book.set(demoted=f"the merge of run {run.id} was reverted")
             run.outcome, run.reason = Outcome.FAILED, "It was merged, and then reverted."
             shift.journal.save(run)

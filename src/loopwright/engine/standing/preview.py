@@ -39,7 +39,7 @@ def look_ahead(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher) -> Pr
 
     shift = Shift(journal, repo, loop, watcher, True, start.new_id(journal))
     try:
-        base, found = find_work(shift)
+        base, found = find_work(shift, is_preview=True)
     finally:
         files.remove(run_folder(shift.spare_id))
     loop, tracked = shift.loop, {each.item.key: each for each in shift.book.items()}

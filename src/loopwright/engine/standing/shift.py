@@ -11,6 +11,8 @@ from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
 
+READ_AGAIN_AFTER = 15 * 60
+
 
 @dataclass
 class Shift:
@@ -32,6 +34,11 @@ class Shift:
     @property
     def book(self) -> LoopBook:
         return LoopBook(self.journal.database, str(self.repo.root), self.loop.name)
+
+    @property
+    def follows_pulls(self) -> bool:
+        loop = self.loop
+        return loop.autonomy != "L1" and (loop.publish == "pr" or any(source.pulls for source in loop.discover))
 
     @property
     def note(self) -> str:
@@ -61,4 +68,5 @@ class Shift:
 
     def fresh_base(self, base: str) -> str:
         """At L3 the base moves on with each merge of this pass."""
-        return landing.tip(self.repo, self.loop.base, is_merging=True) if self.loop.autonomy == "L3" else base
+        merges_here = self.loop.autonomy == "L3" and self.loop.publish != "pr"
+        return landing.tip(self.repo, self.loop.base, is_merging=True) if merges_here else base

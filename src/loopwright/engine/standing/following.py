@@ -1,0 +1,106 @@
+"""Follow the items' pull requests: notice how they end, and turn what they wait for into the item's next run."""
+
+import hashlib
+from dataclasses import replace
+
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.records import Head, Item, Outcome, Run, Task
+from loopwright.deliver import pull_request
+from loopwright.discover import pulls as waiting
+from loopwright.engine import threads
+from loopwright.engine.standing.shift import Shift
+from loopwright.github import pulls
+from loopwright.github.client import GitHub
+from loopwright.github.pulls import Pull
+from loopwright.journal.loops import Thread, Tracked
+
+NEEDS = ("ci", "comments", "conflicts")
+MOST_ROUNDS = 3
+"""Of pushes in a row that only CI or a conflict asked for. Each makes new CI runs, so nothing else would end them."""
+
+
+def follow(shift: Shift, found: list[Item], is_preview: bool = False) -> list[Item]:
+    """The items as the dispatcher should see them: changed only where there is something new to answer."""
+    hub, listed = pull_request.hub_of(shift.repo), {item.key: item for item in found}
+    known = {each.item.key: each for each in shift.book.items()}
+    if not is_preview:
+        threads.record_ends_of_single_runs(shift.repo, hub)
+    for key, tracked in known.items():
+        item, thread = listed.get(key), tracked.thread
+        if thread.state == "open" or (thread.state == "closed" and item):
+            pull = pulls.read(hub, thread.number)
+            thread = replace(thread, state=pull.state) if is_preview else take_in(shift, key, thread, pull)
+            if item and not item.head and pull.state == "open":
+                listed[key] = _with_asks(hub, item, thread, pull)
+        if item and item.issue and thread.state in ("closed", "merged"):
+            listed[key] = replace(item, version=shift.book.items(key)[0].handled)
+    for key, item in list(listed.items()):
+        if item.head and key in known and known[key].handled and not known[key].is_only_reported:
+            listed[key] = _with_what_is_new(shift, item, shift.book.items(key)[0], is_preview)
+        elif item.head and not item.asks:
+            del listed[key]
+    return list(listed.values())
+
+
+def take_in(shift: Shift, key: str, thread: Thread, pull: Pull) -> Thread:
+    if pull.state == thread.state:
+        return thread
+    thread = replace(thread, state=pull.state, note="")
+    with shift.journal.database.transaction():
+        threads.record_state(shift.journal, pull)
+        shift.book.keep_thread(key, thread)
+        # From here on the item is new work only if it differs from what the pull request answered.
+        if changes := [ask for ask in thread.done if ask.startswith(threads.CHANGE)]:
+            shift.book.update(key, handled=changes[-1].removeprefix(threads.CHANGE))
+    return thread
+
+
+def tell(shift: Shift) -> None:
+    """What fails here is told by the next pass."""
+    hub = pull_request.hub_of(shift.repo)
+    for tracked in shift.book.items():
+        thread, run = tracked.thread, last_run(shift, tracked)
+        place = thread.number or (not tracked.gone_at and (tracked.item.pull or tracked.item.issue))
+        if place and thread.state in ("", "open") and run and run.outcome not in (None, Outcome.INTERRUPTED):
+            try:
+                threads.tell(shift.journal, hub, run, thread, place)
+            except LoopwrightError as error:
+                shift.watcher.say("note", f"The status comment on #{place} is out of date: {error}")
+                return
+
+
+def last_run(shift: Shift, tracked: Tracked) -> Run | None:
+    return shift.journal.run(tracked.run) if tracked.run and shift.journal.exists(tracked.run) else None
+
+
+def open_asks(hub: GitHub, thread: Thread, pull: Pull) -> dict[str, str]:
+    return {ask: text for ask, text in waiting.asks(hub, pull, NEEDS).items() if ask not in thread.done}
+
+
+def _with_asks(hub: GitHub, item: Item, thread: Thread, pull: Pull) -> Item:
+    asks = open_asks(hub, thread, pull)
+    if (change := threads.CHANGE + item.fingerprint) not in thread.done:
+        asks[change] = "The item has changed since this branch was written. Bring the branch in line with it."
+    head = Head(pull.head_branch, pull.head_commit, pull.base_branch, bool(pull.has_conflict))
+    return replace(item, pull=pull.number, head=head, asks=asks)
+
+
+def _with_what_is_new(shift: Shift, item: Item, tracked: Tracked, is_preview: bool) -> Item:
+    """An ask stays until a push answers it, so that a run also sees the question that the last one stopped at."""
+    assert item.head
+    thread, run = tracked.thread, last_run(shift, tracked)
+    asks = {ask: text for ask, text in item.asks.items() if ask not in thread.done}
+    tried = next(iter(shift.journal.get(run.id, "task", Task)[0].items), None) if run else None
+    new = asks.keys() - (tried.asks if tried and tried.head and tried.head.commit == item.head.commit else ())
+    is_spinning = thread.rounds >= MOST_ROUNDS and thread.head == item.head.commit
+    if new and is_spinning and not any(map(threads.is_by_a_person, new)):
+        note = f"It is still not green after {MOST_ROUNDS} more pushes. Comment or push to go on."
+        if not is_preview:
+            shift.book.keep_thread(item.key, replace(thread, note=note))
+        new = set()
+    if not new:
+        return replace(item, asks=asks, version=tracked.handled)
+    if run and not is_preview:
+        shift.journal.mark_read(run)  # the next run takes its place among the open results
+    version = hashlib.sha256(ascii([item.head.commit, sorted(asks)]).encode()).hexdigest()[:16]
+    return replace(item, asks=asks, version=version)
