@@ -42,8 +42,12 @@ def of_commit(hub: GitHub, sha: str) -> list[CheckResult]:
 
 def failing_log(hub: GitHub, job: int) -> str:
     """Empty where the log has expired, or the job never wrote one."""
+    key = f"log {hub.owner}/{hub.name} {job}"
+    if kept := hub.cache.get(key):
+        return str(kept)
     try:
-        return failing_part(hub.download(f"actions/jobs/{job}/logs"))
+        hub.cache.put(key, part := failing_part(hub.download(f"actions/jobs/{job}/logs")))
+        return part
     except GitHubError as error:
         if error.status not in (404, 410):
             raise

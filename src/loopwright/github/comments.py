@@ -39,6 +39,11 @@ def counts(hub: GitHub, comment: Comment) -> bool:
     return comment.is_by_hand and may_write(hub, comment.author)
 
 
+def is_by_a_writer(hub: GitHub, author: Person, text: str) -> bool:
+    """For an issue. One that the runner filed is a model's text, whoever's token it was."""
+    return not text.startswith(MARK) and may_write(hub, author)
+
+
 def marked(key: str, text: str = "") -> str:
     return f"{MARK} {key} -->\n{clip(plain(text), LONGEST)}".strip()
 

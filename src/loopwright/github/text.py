@@ -1,5 +1,6 @@
-"""Text on its way from GitHub into a prompt."""
+"""Text on its way from GitHub into a prompt, and from a model to GitHub."""
 
+import hashlib
 import re
 from datetime import datetime
 
@@ -12,6 +13,11 @@ _CODE_OR_QUOTE = re.compile(r"^ {0,3}(```|~~~)(?s:.*?)(?:^ {0,3}\1|\Z)|`[^`\n]*`
 _UNSEEN = re.compile(
     r"<!--(?s:.*?)(?:-->|\Z)|^ {0,3}\[[^\]\n]*\]: *(?:#|<>) .*|[\u200b\u2060\ufeff\U000e0000-\U000e007f]", re.M
 )
+_AT = re.compile(r"@(?=\S)|&#0*64;|&#x0*40;|&commat;", re.I)
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
 
 
 def seconds(stamp: str) -> float:
@@ -35,3 +41,8 @@ def quoted(source: str, text: str, limit: int = LONGEST) -> str:
 def calls_us(text: str) -> bool:
     """A mention in code or in a quotation calls nobody."""
     return bool(MENTION.search(_CODE_OR_QUOTE.sub("", seen(text))))
+
+
+def defused(text: str) -> str:
+    """With a joiner after each @, the text notifies no person and calls no bot."""
+    return _AT.sub("@\u200d", plain(text))

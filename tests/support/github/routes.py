@@ -196,6 +196,12 @@ def merge(world, request, number):
     return {"sha": commit, "merged": True, "message": "Pull Request successfully merged"}
 
 
+@route("GET", r"pulls/(\d+)/commits", "Commit")
+def list_commits(world, request, number):
+    span = f"{_pull(world, number).base}..{world.head_of(int(number))}"
+    return Listing(world.git("log", "-z", "--reverse", "--format=%H%n%P%n%ct%n%B", span).split("\0")[:-1], views.commit)
+
+
 @route("GET", r"pulls/(\d+)/reviews", "PullRequestReview")
 def list_reviews(world, request, number):
     return Listing(_pull(world, number).reviews, views.review)

@@ -134,7 +134,11 @@ class GitHubServer(World):
             raise Refused(401, "Bad credentials")
         if request.matches("POST", "/graphql"):
             issue = self[request.body["variables"]["number"]]
-            found = {"body": issue.body, "lastEditedAt": views.stamp(issue.edited_at)}
+            editor = issue.editor and {
+                "login": issue.editor.removesuffix("[bot]"),  # as GraphQL names an app
+                "__typename": views.user(issue.editor)["type"],
+            }
+            found = {"body": issue.body, "lastEditedAt": views.stamp(issue.edited_at), "editor": editor}
             return 200, {}, {"data": {"repository": {"issue": found}}}
         if request.path.startswith("/repos/"):
             raise Refused(404, "Not Found")

@@ -69,6 +69,12 @@ def whole_pull(world, found):
     return pull(world, found) | {"merged": bool(found.merge_commit), "mergeable": mergeable, "mergeable_state": state}
 
 
+def commit(logged):
+    sha, parents, at, message = logged.split("\n", 3)
+    made = {"message": message.strip(), "committer": {"date": stamp(int(at))}}
+    return {"sha": sha, "parents": [{"sha": parent} for parent in parents.split()], "commit": made}
+
+
 def _said(record):
     # As an organisation's member looks, whatever their access: it must not be what decides.
     association = "NONE" if record.by == "stranger" else "MEMBER"

@@ -24,6 +24,7 @@ class Issue:
     at: float
     state: str = "open"
     edited_at: float | None = None
+    editor: str | None = None
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
     """Each has `id`, `body`, `by` and `at`."""
@@ -82,7 +83,7 @@ class World:
             self._event(number, "renamed", by, rename={"from": issue.title, "to": title})
             issue.title = title
         if body not in (None, issue.body):
-            issue.body, issue.edited_at = body, self.now()
+            issue.body, issue.edited_at, issue.editor = body, self.now(), by
 
     def label(self, number, *names, by=WRITER):
         for name in names:

@@ -45,6 +45,10 @@ def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str,
             from loopwright.engine.standing import outdated
 
             found.items += outdated.items(repo, loop, base, source.outdated, spare_id, watcher)
+        elif source.issues or source.pulls or source.ci:
+            from loopwright.engine.standing import on_github
+
+            found.items += on_github.items(repo, loop, source, watcher)
         else:
             found.items += _read(source, repo, loop, base, state, watcher)
     if not loop.discover:
