@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from loopwright.core.errors import UsageError
 from loopwright.core.loop import MAKER, Agent, Check, Loop
 from loopwright.core.records import Role
 from loopwright.discover import checks
+from loopwright.engine import functions
 from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.repo import Repo
 
@@ -33,7 +35,8 @@ def with_agents(loop: Loop, checkout: Path, reports: bool = False) -> Loop:
         name = f"{agent.program}:{model}" if model and not agent.argument else agent.agent
         file = _prompt_file(agent, checkout)
         prompt = read_spec(file, f"{agent.prompt}, the file for `{agent.name or role}`,") if file else agent.prompt
-        return replace(agent, agent=name, prompt=prompt)
+        script = [str(functions.agent_script(agent.argument, checkout))] if agent.program == "python" else []
+        return replace(agent, agent=name, prompt=prompt, read=(*agent.read, *script))
 
     for agent in cast(loop):
         if file := _prompt_file(agent, checkout):
@@ -64,7 +67,24 @@ def with_checks(loop: Loop, repo: Repo, base: str, folder: Path) -> Loop:
         return tuple(replace(check, folder=check.folder or project) for check in named)
 
     found = tuple(checks.detect(repo.root, tracked, project)) if loop.checks is None else placed(loop.checks)
-    return replace(loop, checks=found, holdout=placed(loop.holdout))
+    return _with_functions(replace(loop, checks=found, holdout=placed(loop.holdout)), repo, base)
+
+
+def _with_functions(loop: Loop, repo: Repo, base: str) -> Loop:
+    """A `python:` check becomes the script that calls it. No agent may edit the module of a function in use."""
+    if any(check.command.startswith(functions.PREFIX) for check in loop.holdout):
+        raise UsageError("A `python:` check cannot be held out, since agents may read it.", "Name a command.")
+    names, settled = [agent.argument for agent in cast(loop) if agent.program == "python"], []
+    for check in loop.checks or ():
+        if check.command.startswith(functions.PREFIX):
+            names.append(check.command.removeprefix(functions.PREFIX).strip())
+            script = str(functions.check_script(names[-1], repo, base))
+            loop = replace(loop, sandbox=replace(loop.sandbox, read=(*loop.sandbox.read, script)))
+            check = replace(check, command=shlex.quote(script))
+        settled.append(check)
+    for name in dict.fromkeys(names):
+        loop = protecting(loop, repo.root, functions.locate(name, repo.root))
+    return replace(loop, checks=tuple(settled))
 
 
 def require_judges(loop: Loop) -> None:

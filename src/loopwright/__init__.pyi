@@ -1,0 +1,12 @@
+from loopwright.api.function import Call as Call
+from loopwright.api.job import Job as Job
+from loopwright.api.loop import Loop as Loop
+from loopwright.api.project import Project as Project
+from loopwright.api.results import Goal as Goal
+from loopwright.api.results import Pass as Pass
+from loopwright.core.errors import LoopwrightError as LoopwrightError
+from loopwright.core.errors import UsageError as UsageError
+from loopwright.core.records import Event as Event
+from loopwright.core.records import Gate as Gate
+from loopwright.core.records import Outcome as Outcome
+from loopwright.core.records import Run as Run

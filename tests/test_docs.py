@@ -1,0 +1,49 @@
+"""Every Python block of the docs runs, in a sample project, against a scripted model.
+
+A block whose first line is `# NAME.py` is also that file, for the blocks after it on its page.
+"""
+
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from support.claude import scripted
+from support.project import QUICK_CHECK
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^ *```(?:python|py)\b[^\n]*\n(.*?)^ *```", re.S | re.M)
+PAGES = {
+    str(page.relative_to(ROOT)): [*map(textwrap.dedent, blocks)]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    if (blocks := BLOCK.findall(page.read_text()))
+}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, user, project):
+    project.commit({".loops/defaults.yaml": f"checks: >-\n  {QUICK_CHECK}\nreviewers: []\n", ".gitignore": ".env\n"})
+    project.write({".env": "COLOUR=blue\n"})
+    for number, block in enumerate(PAGES[page]):
+        named = re.match(r"# (\w+\.py)\n", block)
+        script = user.root / (named[1] if named else f"example_{number}.py")
+        script.write_text(block)
+        with scripted() as model:
+            done = subprocess.run(
+                [sys.executable, script], cwd=project.path, env=user.env | model.env, capture_output=True, text=True
+            )
+        assert done.returncode == 0, f"{block}\n{done.stdout}{done.stderr}"
+        assert not re.search(r"^outcome (error|failed)", done.stdout, re.M), done.stdout
+
+
+def test_the_examples_of_the_api_pass_strict_typing_and_a_wrong_call_does_not(tmp_path):
+    for number, block in enumerate(PAGES["docs/python.md"]):
+        (tmp_path / f"example_{number}.py").write_text(block)
+    (tmp_path / "wrong.py").write_text(
+        "from loopwright import Loop, Project\nLoop(limits={'usd': []})\nProject().fix().wait().met\n"
+    )
+    command = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", ROOT / ".mypy_cache" / "docs", "."]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.findall(r"^(\S+): error", said, re.M) == ["wrong.py:2", "wrong.py:3"], said
