@@ -1,5 +1,6 @@
 """The process behind a `Job`: one call of this package, with its events and its result sent back."""
 
+import gc
 import os
 import signal
 import sys
@@ -36,6 +37,7 @@ class Caller(Watcher):
 
 
 def main() -> None:
+    gc.disable()  # importing makes many objects and no garbage
     caller = Caller(Connection(int(sys.argv[1])))
     os.set_inheritable(caller.line.fileno(), False)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -44,6 +46,8 @@ def main() -> None:
     threading.Thread(target=caller.listen, args=(outlives_caller,), daemon=True).start()
     module, _, name = task.partition(".")
     function = getattr(import_module(f"loopwright.api.{module}"), name)
+    gc.freeze()
+    gc.enable()
     sys.path += [folder for folder in their_path if folder not in sys.path]  # where `python:` functions are found
     try:
         caller.send(function(*arguments, watcher=caller))

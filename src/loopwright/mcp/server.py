@@ -44,13 +44,13 @@ class Tools:
 
     def start_fix(self) -> Answer:
         """Start an agent that makes the failing checks pass, on a new branch. Costs money. Returns the run's id."""
-        return answers.of_run(self._begun("working.fix", self.given))
+        return answers.of_run(self._run_of(self._start("working.fix", self.given)))
 
     def start_goal(self, goal: str) -> Answer:
         """Start an agent that works until `goal`, a sentence or a spec file's path, is met, on a new branch.
         Costs money. Returns the run's id."""
         self.policy.require_readable_spec(self.project.folder, goal)
-        return answers.of_run(self._begun("working.goal", goal, self.given))
+        return answers.of_run(self._run_of(self._start("working.goal", goal, self.given)))
 
     def start_pass(self, loop: str) -> Answer:
         """Start one pass of a loop in .loops/: discover work, and do it. Costs money if there is any.
@@ -66,7 +66,10 @@ class Tools:
     def verify(self, base: str | None = None) -> Answer:
         """Judge the working tree against `base` (default: where HEAD left the default branch): checks, weakened
         tests, denied paths. Calls no model. If the outcome is still `running`, go on with `status`."""
-        return self.status(self._begun("working.verify", self.given | {"reviewers": []}, base).id, PATIENCE)
+        job = self._start("working.verify", self.given | {"reviewers": []}, base)
+        with suppress(TimeoutError):
+            job.wait(PATIENCE)
+        return answers.with_gates(self._run_of(job))
 
     def stop(self, run: str) -> Answer:
         """Stop a run. Its work is kept, and the user can resume it."""
@@ -94,9 +97,11 @@ class Tools:
         """The runs that wait for the user's approval or answer. Tell the user: no tool can decide them."""
         return {"runs": [*map(answers.of_run, reading.inbox(self.project.root))]}
 
-    def _begun(self, task: str, *arguments: object) -> Run:
+    def _start(self, task: str, *arguments: object) -> Job[Run]:
         self.policy.require_same_defaults()
-        job: Job[Run] = Job(task, (self.project.folder, *arguments), outlives_caller=True)
+        return Job(task, (self.project.folder, *arguments), outlives_caller=True)
+
+    def _run_of(self, job: Job[Run]) -> Run:
         return self.project.get(job.run_id() or job.wait().id)
 
 
