@@ -167,6 +167,8 @@ def test_a_python_patch_is_verified_as_installed(user, index, tool):
         project.sh(*lock)
         project.write({n: text.replace("==1.0.0", "^1.0" if tool == "poetry" else ">=1") for n, text in files.items()})
         project.sh(*lock)
+    if tool == "uv":  # whose old pin would win over the lockfile
+        project.sh("uv", "export", "-o", "requirements.txt")
     project.commit()
     sweeper(project, f"python -c 'import dep; print(dep.VERSION)' >> {user.spy}/seen", ["dep:minor", "dep:major"])
 
@@ -174,20 +176,23 @@ def test_a_python_patch_is_verified_as_installed(user, index, tool):
 
     assert (run["outcome"], run["title"]) == ("verified", "Bump dep to 1.0.1"), run
     assert set((user.spy / "seen").read_text().split()) == {"1.0.0", "1.0.1"}
-    assert project.changed(run) == [f"{tool}.lock" if tool in ("uv", "poetry") else "requirements.txt"]
+    changed = {"uv": ["requirements.txt", "uv.lock"], "poetry": ["poetry.lock"]}.get(tool, ["requirements.txt"])
+    assert project.changed(run) == changed
 
 
 def test_python_bumps_apply_one_after_another_and_an_unknown_package_fails_the_read(user, index):
-    project = user.project({"app.py": "", "pyproject.toml": PROJECT + 'dependencies = ["dep==1.0.0"]\n'})
+    files = {"requirements.txt": "dep==1.0.0\n", "pyproject.toml": PROJECT + 'dependencies = ["dep~=1.0.0"]\n'}
+    project = user.project({"app.py": "", **files})
     project.sh("uv", "venv", "-q", "--python", PLAIN_PYTHON)
     sweeper(project, "true")
 
     found = listed(project)
 
     assert moves(found) == ["dep 1.0.0 patch 1.0.1", "dep 1.0.0 minor 1.1.0", "dep 1.0.0 major 2.0.0"]
-    for each in found:
+    for each, wanted in zip(found, ("~=1.0.0", "~=1.1.0", "~=2.0.0"), strict=True):
         project.sh("sh", "-c", each["update"])
-        assert f'["dep=={each["latest"]}"]' in (project.path / "pyproject.toml").read_text()
+        assert (project.path / "requirements.txt").read_text() == f"dep=={each['latest']}\n"
+        assert f'["dep{wanted}"]' in (project.path / "pyproject.toml").read_text()
     project.commit({"requirements-dev.txt": "unknown==1\n"})
     failed = project.run("run", "bump", "--json")
     assert failed.code == 5 and "The releases of unknown could not be read" in failed.json[0]["reason"]

@@ -2,7 +2,9 @@
 
 import json
 import math
+import os
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,8 +16,11 @@ import tzlocal
 from loopwright.core import loop_file, loop_outline, machine, settings
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Check
-from loopwright.core.text import count, dollars
-from loopwright.discover import checks, tasks
+from loopwright.core.text import count, dollars, some
+from loopwright.core.tokens import is_cloud
+from loopwright.deliver import landing
+from loopwright.discover import checks, tasks, workflows
+from loopwright.github.address import locate
 from loopwright.workspace.repo import Repo
 
 FOLDER = Path(__file__).parents[1] / "patterns"
@@ -49,8 +54,9 @@ def write(folder: Path, name: str, named_checks: Sequence[str] = ()) -> Written:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    fillers = {each.__name__: each for each in (blanks.checks, blanks.limit, blanks.task_list, blanks.timezone)}
-    content = template.render(fillers, project=repo.root.name, limits=blanks.limits).encode()
+    fillers = {blank: getattr(blanks, blank) for blank in vars(_Blanks) if not blank.startswith("_")}
+    known = {"project": repo.root.name, "limits": blanks.limits, "commented": _commented, "quoted": shlex.quote}
+    content = template.render(fillers | known).encode()
     limits = loop_file.parse(repo.root, name, content).limits
     path.parent.mkdir(exist_ok=True)
     with path.open("xb") as file:
@@ -86,18 +92,54 @@ class _Blanks:
             self.notes.append(f"{settings.DEFAULTS} holds `limits.{key}` at {self.limits[key]:g}, not {amount:g}.")
         return _left_to_defaults(line)
 
+    def has_checks(self) -> bool:
+        try:
+            return bool(self._checks())
+        except UsageError:
+            return False
+
     def checks(self, linters: bool = True) -> str:
-        found = self.loop.checks
-        if found is not None and not self.has_named_checks:
+        if self.loop.checks is not None and not self.has_named_checks:
             return _left_to_defaults("checks")
-        if found is None:
-            tracked = self.repo.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-            detected = checks.detect(
-                self.repo.root, {path for path in tracked if (self.repo.root / path).is_file()}, ""
-            )
-            found = tuple([check for check in detected if linters or not check.lint] or detected)
+        every = self._checks()
+        found = [check for check in every if linters or not check.lint] or every
         self.notes.append(f"Checks: {', '.join(map(str, found)) or 'none'}.")
         return "checks:" + ("".join(f"\n  - {_as_yaml(check)}" for check in found) or " []")
+
+    def _checks(self) -> Sequence[Check]:
+        if self.loop.checks is not None:
+            return self.loop.checks
+        tracked = self.repo.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+        return checks.detect(self.repo.root, {path for path in tracked if (self.repo.root / path).is_file()}, "")
+
+    def on_github(self) -> bool:
+        """An Enterprise server may have any name, so a variable that points at one counts too."""
+        try:
+            host = locate(url).host if (url := self.repo.git.optional("config", "remote.origin.url")) else ""
+        except UsageError:
+            return False
+        is_named = any(os.environ.get(name) for name in ("GH_REPO", "GITHUB_API_URL"))
+        return bool(host) and (is_named or "github" in host or is_cloud(host) or host == os.environ.get("GH_HOST"))
+
+    def needs_github(self) -> str:
+        if not self.on_github():
+            self.notes.append("It reads GitHub, and `origin` does not seem to be there. Add it, or set GH_REPO.")
+        return ""
+
+    def base(self) -> dict[str, Any]:
+        name = landing.base_branch(self.repo, self.loop.base)
+        is_remote = bool(self.repo.resolve(f"refs/remotes/origin/{name}"))
+        ref = f"refs/remotes/origin/{name}" if is_remote else f"refs/heads/{name}"
+        return {"name": name, "ref": ref, "is_remote": is_remote}
+
+    def has_workflows(self) -> bool:
+        return any(self.repo.root.glob(".github/workflows/*.y*ml"))
+
+    def required_ci(self) -> str:
+        if names := workflows.check_names(self.repo.root, self.base()["name"]):
+            self.notes.append(f"At L3 it would wait for these checks on GitHub: {some(names, 10)}.")
+            return json.dumps(names, ensure_ascii=False)
+        return "[test]  # no workflow names a check that every pull request gets: put yours here"
 
     def task_list(self) -> dict[str, Any]:
         for path in TASK_LISTS:
@@ -107,6 +149,10 @@ class _Blanks:
                 return {"path": path, "open": waiting}
         self.notes.append(f"Now write {TASK_LISTS[0]}, with a line `- [ ] ...` for each task.")
         return {"path": TASK_LISTS[0], "open": 0}
+
+
+def _commented(lines: str) -> str:
+    return re.sub(r"(?m)^", "# ", lines)
 
 
 def _left_to_defaults(line: str) -> str:

@@ -36,5 +36,5 @@ def init(pattern: str | None, checks: tuple[str, ...], schema: bool, as_json: bo
         views.print_json([{"pattern": name, "about": about} for name, about in patterns.available().items()])
     else:
         for name, about in patterns.available().items():
-            click.echo(f"{name:<12}{about}")
+            click.echo(f"{name:<20}{about}")
         views.print_next("loopwright init PATTERN")

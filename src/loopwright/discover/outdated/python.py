@@ -23,7 +23,7 @@ from loopwright.workspace.environments.python.distributions import distributions
 from loopwright.workspace.environments.python.environment import Python
 from loopwright.workspace.environments.python.requirements import LOCKS, lookup
 
-COMPILED_BY = re.compile(r"(?m)^#\s+((?:uv pip compile|pip-compile)\b.*)")
+MADE_BY = re.compile(r"(?m)^#\s+((?:uv pip compile|pip-compile|uv export)\b.*)")
 INDEX = re.compile(r"(?m)^(-i|--index-url|--extra-index-url)[ =]+(\S+)")
 
 
@@ -47,15 +47,12 @@ class Project:
         self.root = self.documents.get(os.path.join(self.folder, "pyproject.toml"), {})
         self.installed = distributions(environment.search_path)
         self.python = environment._version
+        self.lists = {
+            path: list(python_uses.in_list(path, self._text(path), self.python)) for path in self.wishes.lists
+        }
 
     def bumps(self) -> Iterator[Bump]:
-        found: dict[Question, Dependency] = {}
-        for use, pin, compiled in self._pinned_uses():
-            if question := self._question(use, pin):
-                dependency = found.setdefault(question, Dependency())
-                dependency.uses.append(use)
-                dependency.compiled += [compiled] * bool(compiled)
-                dependency.is_locked |= self._is_locked(use)
+        found = self._dependencies()
         has_pip = "pip" in self.installed and self.lock != "uv.lock"
         ask = python_index.with_uv if shutil.which("uv") and not has_pip else python_index.with_pip
         releases = base.for_each(partial(ask, self.survey, self.folder, self.environment.venv / "bin/python"), found)
@@ -73,22 +70,44 @@ class Project:
                 manager = self.lock.removesuffix(".lock") if dependency.is_locked else "pip"
                 yield Bump("python", manager, paths, question.name, str(current), str(latest), size, update)
 
+    def _dependencies(self) -> dict[Question, Dependency]:
+        uses = list(self._pinned_uses())
+        pins = {use.name: pin for use, pin, _ in reversed(uses) if pin}
+        grouped: dict[object, tuple[Question, Dependency]] = {}
+        for use, pin, compiled in uses:
+            if question := self._question(use, pin or pins.get(use.name)):
+                _, dependency = grouped.setdefault(
+                    (use.name, question.current, question.range), (question, Dependency())
+                )
+                dependency.uses.append(use)
+                dependency.compiled += [compiled] * bool(compiled)
+                dependency.is_locked |= self._is_locked(use)
+        return {question: each for question, each in grouped.values() if self._reaches_all_pins(question.name, each)}
+
+    def _reaches_all_pins(self, name: str, dependency: Dependency) -> bool:
+        """A pin that stayed behind would win over the lockfile, and the checks would meet the old version."""
+        own = {use.manifest for use in dependency.uses}
+        others = [p for p, uses in self.lists.items() if p not in own and any(u.name == name and u.pin for u in uses)]
+        dependency.compiled += filter(self._compile_command, others)
+        if dependency.is_locked and not set(others) <= set(dependency.compiled):
+            self.survey.pass_over(name, "pinned in a requirements file too")
+            return False
+        return True
+
     def _pinned_uses(self) -> Iterator[tuple[Use, Version | None, str]]:
         """Each with the version that it is held at, and the generated file that holds it there."""
         uses = [
             use for path, each in self.documents.items() for use in python_uses.in_pyproject(path, each, self.python)
         ]
         pins: dict[tuple[str, str], list[tuple[Version | None, str]]] = {}
-        for path in self.wishes.lists:
-            text = self._text(path)
-            listed = list(python_uses.in_list(path, text, self.python))
+        for path, listed in self.lists.items():
             if command := self._compile_command(path):
                 for source in self._sources(path, command):
                     if source.endswith(".in") and all(use.manifest != source for use in uses):
                         uses += python_uses.in_list(source, self._text(source), self.python)
                     for use in listed:
                         pins.setdefault((source, use.name), []).append((use.pin, path))
-            elif "--hash" in text or re.search(r"(?m)^#.*\buv export", text):
+            elif "--hash" in self._text(path):
                 self.survey.pass_over(path, "generated, by no command that it names")
             else:
                 uses += listed
@@ -131,7 +150,8 @@ class Project:
         for path in dict.fromkeys(dependency.compiled):
             command = self._compile_command(path)
             folder = os.path.relpath(self._compiled_in(path, command) or ".", self.folder or ".")
-            steps.append(f"({base.in_folder(folder, [shlex.join([*command, '--upgrade-package', pin])])})")
+            upgrade = [] if command[1:2] == ["export"] else ["--upgrade-package", pin]
+            steps.append(f"({base.in_folder(folder, [shlex.join([*command, *upgrade])])})")
         return base.in_folder(self.folder, steps)
 
     def _with_poetry(self, uses: Sequence[Use], version: Version, earlier: Sequence[Version]) -> list[str]:
@@ -151,7 +171,7 @@ class Project:
 
     def _compile_command(self, path: str) -> list[str]:
         """The one that the file's header names, made to write this file and to upgrade nothing else."""
-        header = COMPILED_BY.search(self._text(path)[:1000])
+        header = MADE_BY.search(self._text(path)[:1000])
         try:
             words = [word for word in shlex.split(header[1] if header else "") if word not in ("-U", "--upgrade")]
         except ValueError:
@@ -161,14 +181,12 @@ class Project:
         return words
 
     def _compiled_in(self, path: str, command: Sequence[str]) -> str:
-        inputs = [word for word in command if word.endswith((".in", ".toml"))] or ["requirements.in"]
         folders = (self.folder, os.path.dirname(path), "")
-        return next((each for each in folders if (self.survey.top / each / inputs[0]).is_file()), self.folder)
+        return next((each for each in folders if (self.survey.top / each / _inputs(command)[0]).is_file()), self.folder)
 
     def _sources(self, path: str, command: Sequence[str]) -> list[str]:
-        inputs = [word for word in command if word.endswith((".in", ".toml"))] or ["requirements.in"]
-        found = (os.path.normpath(os.path.join(self._compiled_in(path, command), each)) for each in inputs)
-        return [each for each in found if each in self.survey.tracked]
+        found = (os.path.normpath(os.path.join(self._compiled_in(path, command), each)) for each in _inputs(command))
+        return [each for each in found if each in self.survey.tracked and command[1:2] != ["export"]]
 
     def _text(self, path: str) -> str:
         return contents(self.survey.top / path).decode("utf-8-sig", errors="replace")
@@ -178,3 +196,7 @@ class Project:
             return tomllib.loads(self._text(path))
         except tomllib.TOMLDecodeError as error:
             raise base.broken(path, error) from None
+
+
+def _inputs(command: Sequence[str]) -> list[str]:
+    return [word for word in command if word.endswith((".in", ".toml"))] or ["requirements.in"]

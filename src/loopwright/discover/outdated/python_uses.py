@@ -8,7 +8,7 @@ from typing import Any
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
-from packaging.version import Version
+from packaging.version import VERSION_PATTERN, Version
 
 from loopwright.discover.outdated import base, versions
 from loopwright.discover.outdated.base import BLANK
@@ -34,7 +34,7 @@ class Use:
 
     @property
     def pin(self) -> Version | None:
-        found = re.fullmatch(r"={0,2} *(\d[\w.!+]*)", self.range)
+        found = re.fullmatch(rf"={{0,3}}\s*({VERSION_PATTERN})", self.range, re.VERBOSE | re.IGNORECASE)
         return Version(found[1]) if found else None
 
     def moved_to(self, version: Version) -> str:
