@@ -49,7 +49,7 @@ class Applier:
                 ruling = begun or self._allow(proposal, proposals[:place])
                 self._keep(place, ruling)
                 ruling = replace(ruling, state="applied", detail=self._do(proposal, ruling))
-            except (Refusal, GitHubError) as error:
+            except (Refusal, UsageError, GitHubError) as error:
                 if isinstance(error, GitHubError) and error.retry_at:
                     raise LimitReached(error.message, error.remedy, error.retry_at) from None
                 if isinstance(error, GitHubError) and (error.is_transient or error.status == 401):

@@ -34,6 +34,8 @@ def to_work_on(
     """`known` holds the items as they were last read, and `ours` what the runner did for its reporters."""
     for issue in _matching(hub, options):
         is_writers = comments.is_by_a_writer(hub, issue.author, issue.body)
+        if not (is_writers or options.label or options.mention):
+            continue
         said = [comment for comment in issues.conversation(hub, issue) if comments.counts(hub, comment)]
         acts = issues.history(hub, issue.number)
         calls = [
@@ -53,7 +55,7 @@ def to_work_on(
             note(f"{edited} Read it, and ask again.")
             continue
         title = one_line(_vouched_title(hub, issue, acts, go_ahead), 256)
-        body = _joined(text, [f"{each.author.login}, who has write access, wrote:\n{tidy(each.text)}" for each in said])
+        body = _joined(text, [comments.as_instruction(comment) for comment in said])
         fields = _fields(issue) | {"started_by": go_ahead.by.login}
         yield Item(_key(issue), title, body, fields, version=digest(title, body), issue=issue.number)
 

@@ -11,7 +11,7 @@ from loopwright.github import checks, comments, issues, pulls, reviews
 from loopwright.github.client import GitHub
 from loopwright.github.people import Person, may_write
 from loopwright.github.pulls import Pull
-from loopwright.github.text import digest, quoted, seconds, seen, tidy
+from loopwright.github.text import digest, quoted, seconds, seen
 
 FOLLOWED = "loopwright/*/*"
 """The branches that their own loop looks after."""
@@ -65,8 +65,7 @@ def asks(hub: GitHub, pull: Pull, needs: Collection[str], since: float | None = 
     if not needs or "comments" in needs:
         for place, comment in reviews.remarks(hub, pull.number):
             if (since is None or comment.at >= since) and comments.counts(hub, comment):
-                who = f"{comment.author.login}, who has write access, wrote {place}".strip()
-                found[f"comment:{comment.id}"] = f"{who}:\n{tidy(comment.text)}"
+                found[f"comment:{comment.id}"] = comments.as_instruction(comment, place)
     if not needs or "ci" in needs:
         for check in checks.of_commit(hub, pull.head_commit):
             if check.state == "red" and not check.is_cancelled:

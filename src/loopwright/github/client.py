@@ -6,6 +6,7 @@ It names no API version, since older Enterprise servers refuse the newer ones. C
 
 import hashlib
 import json
+import os
 import time
 from functools import cache as once
 from pathlib import Path
@@ -37,7 +38,8 @@ stamina.instrumentation.set_on_retry_hooks([])
 def connect(remote_url: str, cache: Path) -> "GitHub":
     address = locate(remote_url)
     if not (token := github_token(address.host)):
-        variables = "GH_TOKEN" if is_cloud(address.host) else "GH_HOST and GH_ENTERPRISE_TOKEN"
+        is_named = is_cloud(address.host) or os.environ.get("GITHUB_API_URL")
+        variables = "GH_TOKEN" if is_named else "GH_HOST and GH_ENTERPRISE_TOKEN"
         remedy = f"Run `gh auth login --hostname {address.host}`, or set {variables}."
         raise UsageError(f"There is no GitHub token for {address.host}.", remedy)
     if not (token.isascii() and token.isprintable()):

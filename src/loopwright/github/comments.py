@@ -6,7 +6,7 @@ from typing import Any
 from loopwright.core.text import clip, plain
 from loopwright.github.client import GitHub
 from loopwright.github.people import Person, may_write
-from loopwright.github.text import seconds
+from loopwright.github.text import seconds, seen, tidy
 
 MARK = "<!-- loopwright"
 """What the runner writes starts with this. Its author cannot tell: with a personal token that is the user."""
@@ -37,6 +37,11 @@ def of_issue(hub: GitHub, number: int) -> list[Comment]:
 
 def counts(hub: GitHub, comment: Comment) -> bool:
     return comment.is_by_hand and may_write(hub, comment.author)
+
+
+def as_instruction(comment: Comment, place: str = "") -> str:
+    """A writer's comment, for a prompt."""
+    return f"{comment.author.login}, who has write access, wrote {place}".strip() + f":\n{tidy(seen(comment.text))}"
 
 
 def is_by_a_writer(hub: GitHub, author: Person, text: str) -> bool:

@@ -8,12 +8,11 @@ from loopwright.core.text import clip, plain
 
 LONGEST = 12_000
 MENTION = re.compile(r"(?<![\w/@-])@loopwright(?![\w/-])", re.I)
-_CODE_OR_QUOTE = re.compile(r"^ {0,3}(```|~~~)(?s:.*?)(?:^ {0,3}\1|\Z)|`[^`\n]*`|^ {0,3}>.*", re.M)
-# What a page does not show, so that nobody who read the page has vouched for it.
-_UNSEEN = re.compile(
-    r"<!--(?s:.*?)(?:-->|\Z)|^ {0,3}\[[^\]\n]*\]: *(?:#|<>) .*|[\u200b\u2060\ufeff\U000e0000-\U000e007f]", re.M
-)
-_AT = re.compile(r"@(?=\S)|&#0*64;|&#x0*40;|&commat;", re.I)
+_CODE = r"^ {0,3}(?P<fence>```|~~~)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|(?<!\\)`[^`\n]*`"
+_CODE_OR_QUOTE = re.compile(_CODE + r"|^ {0,3}>.*", re.M)
+_CODE_OR_HIDDEN = re.compile(rf"(?P<code>{_CODE})|<!--(?s:.*?)(?:-->|\Z)|^ *\[[^\]\n]*\]: *(?:#|<>) .*", re.M)
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff\U000e0000-\U000e007f]")
+_AT = re.compile(r"(?<![a-z0-9])@(?=\S)|&#0*64;|&#x0*40;|&commat;", re.I)
 
 
 def digest(*values: object) -> str:
@@ -29,7 +28,8 @@ def tidy(text: str, limit: int = LONGEST) -> str:
 
 
 def seen(text: str) -> str:
-    return _UNSEEN.sub("", text)
+    """Without what a page does not show, for which nobody who read the page has vouched."""
+    return _INVISIBLE.sub("", _CODE_OR_HIDDEN.sub(lambda found: found["code"] or "", text))
 
 
 def quoted(source: str, text: str, limit: int = LONGEST) -> str:
@@ -44,5 +44,5 @@ def calls_us(text: str) -> bool:
 
 
 def defused(text: str) -> str:
-    """With a joiner after each @, the text notifies no person and calls no bot."""
+    """With a joiner after its @ signs, the text notifies no person and calls no bot."""
     return _AT.sub("@\u200d", plain(text))

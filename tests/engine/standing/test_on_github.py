@@ -149,6 +149,11 @@ def test_new_issues_are_capped_and_a_closed_one_is_not_filed_again(project, gith
     assert len(github.issues) == 5
 
 
+def test_a_repository_that_is_not_on_github_still_gets_its_report(project):
+    triage(project, new_issue("a", "Stale docs"), discover=listing(project, "a"), propose={"issues": 1})
+    assert rulings(tick(project))[0].startswith("not applied: This repository has no remote")
+
+
 def test_the_schema_offers_actions_on_the_reports_items_only():
     def offered(items, **allowed):
         schema = proposing.offer(Propose(**allowed), items)
