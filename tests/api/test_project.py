@@ -163,6 +163,15 @@ def test_a_durable_goal_outlives_its_service_and_keeps_to_its_cap(service, user,
         pursue(5, "Three steps").wait()
 
 
+def test_an_agent_in_the_repository_imports_its_package_and_is_answered(service, project):
+    agent = "from .words import ASK\n\ndef ask(call):\n"
+    agent += "    return {'blocked': 'Thanks.' if 'Yes!' in call.prompt else ASK}\n"
+    project.commit({"tools/__init__.py": "", "tools/words.py": "ASK = 'May I?'\n", "tools/agent.py": agent})
+    run = service.goal("Tidy", Loop(maker="python:tools.agent:ask", checks="true")).wait()
+    assert run.outcome == "blocked" and "May I?" in run.reason, run.reason
+    assert "Thanks." in service.answer(run.id, "Yes!").wait().reason
+
+
 def test_a_held_change_is_approved_only_by_its_tree(service, project):
     project.commit({"calc.py": "def add(a, b):\n    return a + b\n"})
     project.write({"odd.py": bytes(range(256))})  # no rule can read it

@@ -6,8 +6,10 @@ import os
 import sys
 import traceback
 import types
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +72,7 @@ def _load(name: str, file: str, source: bytes) -> Callable[..., Any]:
     if Path(file).name == "__init__.py":
         module.__package__, module.__path__ = module_name, [str(Path(file).parent)]
     _show_in_tracebacks(file, source)
+    sys.meta_path.append(_InUnlistedFolders())
     try:
         exec(compile(source, file, "exec"), vars(module))
         found: Callable[..., Any] = getattr(module, function)
@@ -77,6 +80,18 @@ def _load(name: str, file: str, source: bytes) -> Callable[..., Any]:
         print(f"python:{name} cannot be loaded: {traceback.format_exception_only(error)[-1].strip()}")
         raise SystemExit(CANNOT_START) from None
     return found
+
+
+class _InUnlistedFolders:
+    """Confinement cannot list a folder with a hidden child, such as `.git`, and Python finds modules by listing."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        stems = [os.path.join(folder, name.rpartition(".")[2]) for folder in (sys.path if path is None else path)]
+        if file := next(filter(os.path.isfile, (s + end for s in stems for end in ("/__init__.py", ".py"))), None):
+            return spec_from_file_location(name, file)
+        namespace = ModuleSpec(name, None, is_package=True)
+        namespace.submodule_search_locations = [*filter(os.path.isdir, stems)]
+        return namespace if namespace.submodule_search_locations else None
 
 
 def _show_in_tracebacks(file: str, source: bytes) -> None:
