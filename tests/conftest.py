@@ -5,6 +5,14 @@ pytest.register_assert_rewrite("support")
 from support.project import User  # noqa: E402
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """Each file goes to one worker, so that what its tests share, such as Go's build cache, is built once."""
+    from xdist.scheduler import LoadFileScheduling
+
+    return LoadFileScheduling(config, log)
+
+
 @pytest.fixture
 def user(tmp_path):
     user = User(tmp_path)

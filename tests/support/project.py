@@ -11,6 +11,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.lean import python_bin
+
 PINNED_CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).with_name("_bundled") / "claude"
 TOOLS = Path(__file__).parents[2] / ".tools"
 TOOL_PATH = os.pathsep.join(
@@ -94,8 +96,9 @@ class User:
         (self.home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@localhost\n")
         programs = ("pnpm", "node", "git", "go", "cargo", "initdb", "make")
         tools = [os.path.dirname(found) for name in programs if (found := shutil.which(name, path=TOOL_PATH))]
+        path = [self.bin, python_bin(), os.path.dirname(sys.executable), *tools, "/usr/bin", "/bin"]
         self.env = {name: os.environ[name] for name in KEPT if name in os.environ} | {
-            "PATH": os.pathsep.join([str(self.bin), os.path.dirname(sys.executable), *tools, "/usr/bin", "/bin"]),
+            "PATH": os.pathsep.join(map(str, path)),
             "HOME": str(self.home),
             "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
             "LANG": "C.UTF-8",

@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-import shutil
 import sys
 import zipfile
 from pathlib import Path
 
+from support.lean import NO_COLLECTOR, compiled_wheels
 from support.project import BUGGY_PYTHON, TOOLS
 
 BACKENDS = {"setuptools": "setuptools.build_meta", "hatchling": "hatchling.build"}
@@ -31,12 +31,14 @@ def offer_wheels(user):
     """Make a folder of wheels the user's only source of packages. `helper` needs `inner`."""
     folder = user.root / "wheels"
     folder.mkdir()
-    for wheel in (TOOLS / "wheels").iterdir():
+    for wheel in compiled_wheels(TOOLS / "wheels"):
         (folder / wheel.name).symlink_to(wheel.resolve())
     for version in "1234":
         _build_wheel(folder, "dep", version)
     _build_wheel(folder, "inner", "1")
     _build_wheel(folder, "helper", "1", "Requires-Dist: inner\n")
+    (user.home / ".pip").mkdir(exist_ok=True)
+    (user.home / ".pip/pip.conf").write_text("[install]\ncompile = no\n")
     user.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder), "UV_OFFLINE": "1", "UV_FIND_LINKS": str(folder)}
     return folder
 
@@ -57,13 +59,9 @@ def _build_wheel(folder, name, version, metadata=""):
 def make_venv(project, *packages, at=".venv"):
     venv = project.path / at
     project.sh("uv", "venv", "-q", "--python", PLAIN_PYTHON, venv)
+    (next(venv.glob("lib/*/site-packages")) / "no_collector.pth").write_text(NO_COLLECTOR)
     if packages:
-        project.sh("uv", "pip", "install", "-q", "--link-mode=copy", "--python", venv / "bin/python", *packages)
-    # As in a venv that has been used. Otherwise every copy of it would compile pytest and pip anew.
-    site, compiled = next(venv.glob("lib/*/site-packages")), TOOLS / "bytecode/packages"
-    for cache in compiled.rglob("__pycache__"):
-        if (folder := site / cache.parent.relative_to(compiled)).is_dir() and "pygments/lexers" not in str(folder):
-            shutil.copytree(cache, folder / cache.name, dirs_exist_ok=True)
+        project.sh("uv", "pip", "install", "-q", "--python", venv / "bin/python", *packages)
     return venv
 
 

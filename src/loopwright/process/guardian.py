@@ -3,46 +3,37 @@
 It reads one order from stdin, which then serves as a lifeline: when the runner closes it, or dies,
 the whole tree is ended. The guardian writes the logs and the exit record itself, so that a call's
 cost and result survive the runner.
+
+One starts for every command, so it imports little, and psutil only once the command has lasted.
 """
+
+from __future__ import annotations
 
 import ctypes
 import fcntl
 import json
 import os
 import select
-import shutil
 import signal
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
-from typing import NoReturn, TypedDict
 
 from loopwright.core import redact
 from loopwright.process import confine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    import psutil
+
+    from loopwright.process.launch import Order
 
 PR_SET_CHILD_SUBREAPER = 36
 CENSUS_EVERY = 0.25
 LONGEST_LINE = 16 * 2**20
 LARGEST_LOG = 2**30
-
-
-class Order(TypedDict):
-    argv: list[str]
-    cwd: str
-    env: dict[str, str]
-    stdin: str
-    stdout: str
-    stderr: str | None
-    exit_file: str
-    census_file: str
-    tmp: str
-    seconds: float
-    idle: float
-    grace: float
-    rules: confine.Rules | None
-    secrets: list[str]
-    erase: str
 
 
 class Log:
@@ -97,10 +88,6 @@ class Guardian:
         signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
-
-        import psutil  # after the fork, so that the child does not wait for it
-
-        self.me = psutil.Process()
         self.descendants: set[psutil.Process] = set()
 
     def _on_signal(self, number: int, _frame: object) -> None:
@@ -126,7 +113,8 @@ class Guardian:
 
     def watch(self) -> str:
         """Wait until the child exits or must be ended, and say which."""
-        start, counted = time.monotonic(), 0.0
+        start = time.monotonic()
+        counted = start if sys.platform == "linux" else 0.0  # there, the fuse already covers the child's group
         while True:
             self._collect()
             now = time.monotonic()
@@ -155,14 +143,18 @@ class Guardian:
             self._wait(0.05)
 
     def kill_all(self) -> None:
-        from loopwright.process import census
-
         with suppress(OSError):
             os.killpg(self.child, signal.SIGKILL)
+        if sys.platform == "linux" and not self._collect():
+            return  # a subreaper with no child has no descendant
+        import psutil
+
+        from loopwright.process import census
+
         census.kill(self.descendants)  # without a subreaper, as on macOS, orphans are known only from here
         deadline = time.monotonic() + 10
         while self._collect() and time.monotonic() < deadline:
-            census.kill(self.me.children())
+            census.kill(psutil.Process().children())
             time.sleep(0.002)
 
     def drain(self) -> None:
@@ -190,13 +182,27 @@ class Guardian:
         return True
 
     def _take_census(self) -> None:
+        from pathlib import Path
+
+        import psutil
+
         from loopwright.process import census
 
+        me = psutil.Process()
         alive = {process for process in self.descendants if process.is_running()}
-        alive.update(self.me.children(recursive=True))
+        alive.update(me.children(recursive=True))
         if alive != self.descendants:
             self.descendants = alive
-            census.record(Path(self.order["census_file"]), [self.me, *alive])
+            census.record(Path(self.order["census_file"]), [me, *alive])
+
+
+def _remove(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _die_with_guardian(fuse: int) -> None:
@@ -222,12 +228,10 @@ def main() -> None:
         guardian.interrupt()
     finally:
         guardian.kill_all()
-        shutil.rmtree(order["tmp"], ignore_errors=True)
+        _remove(order["tmp"])
     guardian.drain()
-    Path(order["exit_file"]).write_text(json.dumps({"code": guardian.code, "why": why}))
-    Path(order["census_file"]).unlink(missing_ok=True)
-
-
-if __name__ == "__main__":
-    main()
+    with open(order["exit_file"], "w") as file:
+        json.dump({"code": guardian.code, "why": why}, file)
+    with suppress(FileNotFoundError):
+        os.unlink(order["census_file"])
     os._exit(0)  # the runner is waiting, and nothing is left to flush

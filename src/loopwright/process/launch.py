@@ -1,5 +1,6 @@
 """Run one command under a guardian."""
 
+import importlib.util
 import json
 import math
 import os
@@ -11,8 +12,9 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 import psutil
 
@@ -21,12 +23,33 @@ from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import plain
 from loopwright.process import census
 from loopwright.process.confine import Rules
-from loopwright.process.guardian import Order
 
 POLL = 0.1
 CANNOT_START = (126, 127)
 # These move what IPython and spawn-wrap would write in the home folder, which is read-only under confinement.
 WRITE_AT_HOME = ("IPYTHONDIR", "SPAWN_WRAP_SHIM_ROOT")
+# Without `site`, whose .pth files may import anything. It is told where its few packages lie instead.
+GUARDIAN = "import sys; sys.path += sys.argv[1:]; from loopwright.process.guardian import main; main()"
+
+
+class Order(TypedDict):
+    """What a guardian is told."""
+
+    argv: list[str]
+    cwd: str
+    env: dict[str, str]
+    stdin: str
+    stdout: str
+    stderr: str | None
+    exit_file: str
+    census_file: str
+    tmp: str
+    seconds: float
+    idle: float
+    grace: float
+    rules: Rules | None
+    secrets: list[str]
+    erase: str
 
 
 @dataclass(frozen=True)
@@ -87,6 +110,12 @@ def shell(command: str) -> list[str]:
     return ["/bin/sh", "-c", command]
 
 
+@cache
+def _search_path() -> list[str]:
+    found = (importlib.util.find_spec(name) for name in ("loopwright", "psutil", "nono_py"))
+    return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in found if spec and spec.origin))
+
+
 def run(
     launch: Launch,
     output: Output,
@@ -109,7 +138,7 @@ def run(
             read=[*rules["read"], *map(str, launch.read)],
             hide=rules["hide"],
         )
-    command = [sys.executable, "-P", "-m", "loopwright.process.guardian"]
+    command = [sys.executable, "-SP", "-c", GUARDIAN, *_search_path()]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stderr=pipe, stdout=pipe, start_new_session=True) as guardian:
         assert guardian.stdin and guardian.stdout and guardian.stderr

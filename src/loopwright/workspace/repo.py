@@ -3,11 +3,12 @@
 import hashlib
 import io
 import os
+import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from loopwright.core.errors import UsageError
@@ -16,6 +17,7 @@ from loopwright.workspace.git import Git, GitError, nul_joined
 
 SYMLINK, SUBMODULE = "120000", "160000"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv")
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Repo:
         self.root, self.git_dir, self.common_dir = map(Path, paths)
         self.git = Git(self.root)
         self._listings: dict[str, dict[str, Entry]] = {}
+        self._remembered = lru_cache(maxsize=16)(self.git)
 
     @cached_property
     def state(self) -> Path:
@@ -73,7 +76,11 @@ class Repo:
         return self.git.optional("merge-base", commit, head) or (commit if since else head)
 
     def tree_of(self, commit: str) -> str:
-        return self.git("rev-parse", f"{commit}^{{tree}}")
+        return self._about(commit)("rev-parse", f"{commit}^{{tree}}")
+
+    def _about(self, *revisions: str) -> Callable[..., str]:
+        """What git says of objects that are named by their ids never changes, so it is asked once."""
+        return self._remembered if all(map(OBJECT_ID.fullmatch, revisions)) else self.git
 
     def files(self, tree: str) -> dict[str, Entry]:
         """Everything in a tree or commit, which must be given by its id."""
@@ -86,7 +93,10 @@ class Repo:
         def entry(mode: str, name: str) -> Entry | None:
             return Entry(mode, name) if int(mode) else None
 
-        words = self.git.names("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+        if old == new:
+            return []
+        said = self._about(old, new)("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+        words = said.split("\0")[:-1]
         found = []
         for about, path in zip(words[::2], words[1::2], strict=True):
             old_mode, new_mode, old_object, new_object, _ = about[1:].split()
