@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from support import warm
 from support.lean import python_bin
 
 PINNED_CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).with_name("_bundled") / "claude"
@@ -20,6 +21,7 @@ TOOL_PATH = os.pathsep.join(
 )
 # How package managers reach their registry, and where toolchains live. No key or login is among them.
 KEPT = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT")
+LONGEST_COMMAND = 300
 
 BUGGY_PYTHON = {
     "calc.py": "def add(a, b):\n    return a - b\n",
@@ -140,11 +142,10 @@ class Project:
 
     def start(self, *args, env=None, cwd=".", stdin=subprocess.DEVNULL):
         """Start `loopwright`. A variable given as None is unset."""
-        variables = {name: value for name, value in (self.user.env | (env or {})).items() if value is not None}
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "loopwright", *map(str, args)],
             cwd=self.path / cwd,
-            env=variables,
+            env=self._variables(env),
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -153,8 +154,14 @@ class Project:
         self.user.started.append(process)
         return process
 
-    def run(self, *args, **how):
-        return finish(self.start(*args, **how))
+    def _variables(self, env):
+        return {name: value for name, value in (self.user.env | (env or {})).items() if value is not None}
+
+    def run(self, *args, env=None, cwd=".", **how):
+        """To have a new interpreter, as for a test of what is imported, use `finish(project.start(...))`."""
+        order = [*map(str, args)], self._variables(env), self.path / cwd
+        done = not how and warm.run(*order, LONGEST_COMMAND, self.user.started)
+        return _typed(*done) if done else finish(self.start(*args, env=env, cwd=cwd, **how))
 
     def fix_args(self, maker=None, *flags):
         """`maker` is shell text for a `cmd:` agent, or None for Claude. Agents may write to `user.spy`."""
@@ -180,6 +187,10 @@ class Project:
 
 
 def finish(process):
-    out, err = process.communicate(timeout=300)
+    out, err = process.communicate(timeout=LONGEST_COMMAND)
+    return _typed(process.returncode, out, err)
+
+
+def _typed(code, out, err):
     assert "Traceback (most recent call last)" not in err, err
-    return Typed(process.returncode, out, err)
+    return Typed(code, out, err)
