@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from loopwright.agents.claude import deny_rules
+from loopwright.core.kit import deny_rules
 from loopwright.hooks import deny
 
 

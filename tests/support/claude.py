@@ -1,11 +1,12 @@
 """Run `loopwright fix` with the pinned Claude Code, against a scripted model on loopback."""
 
 import json
+import subprocess
 import sys
 from contextlib import contextmanager
 
 from support.messages_api import MockAPI, tool
-from support.project import FIX_PYTHON
+from support.project import FIX_PYTHON, PINNED_CLAUDE
 
 KEY = "dummy-key-for-tests"
 
@@ -32,7 +33,8 @@ class Model:
         self.env = {}
 
     def __call__(self, request):
-        role = "reviewer" if '"verdict"' in json.dumps(request.body.get("tools")) else "maker"
+        asked_for = [each for each in request.body.get("tools", []) if each["name"] == "StructuredOutput"]
+        role = "reviewer" if '"verdict"' in json.dumps(asked_for) else "maker"
         self.asked[role].append(request)
         return self.steps[role][min(len(self.asked[role]), len(self.steps[role])) - 1]
 
@@ -83,3 +85,24 @@ def fake_claude(user, body):
         f"{body}\n"
     )
     script.chmod(0o755)
+
+
+class Conversation:
+    """One turn of the pinned Claude Code in the project itself, with the project's settings, as a user has it."""
+
+    def __init__(self, project, steps, *flags, prompt="Work on calc.", env=None):
+        argv = [PINNED_CLAUDE, "-p", prompt, "--verbose", "--output-format", "stream-json", "--include-hook-events"]
+        argv += ["--model", "sonnet", "--max-turns", "15", "--allowedTools=Bash,Read,Edit,Write", *flags]
+        with scripted(steps) as self.model:
+            env = project.user.env | self.model.env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"} | (env or {})
+            done = subprocess.run(
+                argv, cwd=project.path, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+            )
+        assert done.returncode == 0, done.stdout + done.stderr
+        self.events = [json.loads(line) for line in done.stdout.splitlines()]
+        self.id, self.requests = self.events[-1]["session_id"], self.model.requests
+
+    def answers(self, hook):
+        """What that hook answered, each time."""
+        said = (e["stdout"] for e in self.events if e.get("subtype") == "hook_response" and e["hook_event"] == hook)
+        return [json.loads(text or "{}") for text in said]

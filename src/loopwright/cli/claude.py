@@ -9,6 +9,9 @@ from loopwright.cli import options
 
 if TYPE_CHECKING:
     from loopwright.api.handing import Turn
+    from loopwright.claude_code.install import Plan
+
+dry_run = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
 @click.group()
@@ -17,6 +20,94 @@ def claude() -> None:
 
     Example: loopwright claude install
     """
+
+
+@claude.command()
+@dry_run
+@options.as_json
+def install(dry_run: bool, as_json: bool) -> None:
+    """Add the loop protocol, hooks, subagents and skill to this repository. Your own files are merged into."""
+    from loopwright.api import reading
+    from loopwright.claude_code.install import plan_install
+    from loopwright.core import settings
+
+    root = reading.checkout_of(Path.cwd())
+    settings.load_loop(root, {})  # a mistake there is better met now than in a hook
+    _carry_out(plan_install(root), dry_run, as_json, "loopwright claude install" if dry_run else "claude")
+
+
+@claude.command()
+@dry_run
+@options.as_json
+def remove(dry_run: bool, as_json: bool) -> None:
+    """Take out what `install` added, and keep all that is yours."""
+    from loopwright.api import reading
+    from loopwright.claude_code.install import plan_remove
+
+    plan = plan_remove(reading.checkout_of(Path.cwd()))
+    _carry_out(plan, dry_run, as_json, "loopwright claude remove" if dry_run else "git status")
+
+
+@claude.command(hidden=True)
+def link() -> None:
+    """Tell the hooks of a fresh clone where Loopwright is."""
+    from loopwright.claude_code.install import plan_link
+
+    plan_link(Path.cwd()).carry_out()
+
+
+@claude.command()
+@click.argument("session", required=False)
+@options.as_json
+def log(session: str | None, as_json: bool) -> None:
+    """Print the audit log of a conversation: by its session id, or this checkout's latest."""
+    import json
+
+    from loopwright.api import conversations
+    from loopwright.claude_code import guard
+    from loopwright.cli import views
+    from loopwright.core.errors import UsageError
+    from loopwright.core.text import moment, one_line
+
+    home = str(conversations.home())
+    folder = Path(guard.folder_of(home, {"session_id": session})) if session else conversations.latest(Path.cwd())
+    if not folder.is_dir():
+        raise UsageError(f"There is no conversation {session!r}.", "Leave the id out for this checkout's latest.")
+    file = folder / guard.AUDIT
+    lines = [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+    if as_json:
+        views.print_json(lines)
+        return
+    for line in lines:
+        said = one_line(f"{line['tool']} {line['detail']}", 400)
+        click.echo(f"{moment(line['at'])}  {line['verdict']:<6}  {said}")
+    views.print_next("loopwright status")
+
+
+def _carry_out(plan: "Plan", dry_run: bool, as_json: bool, then: str) -> None:
+    import difflib
+
+    from loopwright.cli import views
+    from loopwright.core.text import plain
+
+    if not dry_run:
+        plan.carry_out()
+    changes = []
+    for edit in plan.edits:
+        action = "create" if edit.old is None else "delete" if edit.new is None else "change"
+        old, new = ((text or "").splitlines() for text in (edit.old, edit.new))
+        diff = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
+        changes.append({"path": edit.path, "action": action, "diff": plain("\n".join(diff))})
+    if as_json:
+        views.print_json({"changes": changes, "notes": plan.notes, "dry_run": dry_run, "next": then})
+        return
+    for change in changes:
+        click.secho(f"{'would ' * dry_run}{change['action']} {change['path']}", bold=True)
+        if change["action"] == "change" or (dry_run and change["action"] == "create"):
+            click.echo(change["diff"])
+    for note in [*plan.notes, *["Nothing to change."] * (not changes)]:
+        click.echo(note)
+    views.print_next(then)
 
 
 @claude.command("next")

@@ -8,6 +8,11 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Rules = Mapping[str, Mapping[str, str]]
+"""For each kind of path: its regexes, each with a word that a match must hold. Compiling them all would be slow."""
 
 HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)(\w+)\1(.*)\n(?:[\s\S]*?^\t*\2$|[\s\S]*)""", re.M)
 TOKEN = re.compile(
@@ -19,8 +24,8 @@ TOKEN = re.compile(
 )
 
 
-def shell_targets(command: str) -> list[str]:
-    """The files that a shell command plainly writes. A doubtful one is left out: the gate has the last word."""
+def shell_targets(command: str, named: Callable[..., list[str]], direction: str) -> list[str]:
+    """The files that a shell command plainly uses. A doubtful one is left out: the gate has the last word."""
     targets, words, redirect, folder = [], [], "", ""
     for token in TOKEN.finditer(HERE_DOCUMENT.sub(r"\3", command) + "\n"):
         if token.lastgroup == "redirect":
@@ -29,11 +34,11 @@ def shell_targets(command: str) -> list[str]:
             word = os.path.expandvars(os.path.expanduser("".join(shlex.split(token[0]))))
             if not redirect:
                 words.append(word)
-            elif ">" in redirect and not redirect.endswith("&"):
+            elif direction in redirect and not redirect.endswith(("&", "<<")):
                 targets.append(os.path.join(folder, word))
             redirect = ""
         elif token.lastgroup == "separator" and words:
-            targets += [os.path.join(folder, name) for name in _written(*words)]
+            targets += [os.path.join(folder, name) for name in named(*words)]
             if words[0] in ("cd", "pushd"):
                 folder = os.path.join(folder, words[-1])
             words = []
@@ -48,25 +53,55 @@ def _written(program: str, *arguments: str) -> list[str]:
     return names[-1:] if edits_in_place or program == "cp" else []
 
 
-def is_denied(path: str, rules: dict[str, list[str]]) -> bool:
-    def listed(kind: str, name: str) -> bool:
-        return any(re.search(pattern, name) for pattern in rules[kind])
+def _printed(program: str, *arguments: str) -> list[str]:
+    names = [argument for argument in arguments if not argument.startswith("-")]
+    if program in ("grep", "rg", "sed", "awk"):
+        return names[1:]
+    return names if program in ("cat", "head", "tail", "less", "more", "base64", "strings") else []
 
-    return listed("denied", path) or (listed("credentials", path.lower()) and not listed("examples", path.lower()))
+
+def written_by(call: Mapping[str, Any]) -> list[str]:
+    given = call["tool_input"]
+    named = [given[key] for key in ("file_path", "notebook_path") if key in given and call.get("tool_name") != "Read"]
+    return [os.path.join(call["cwd"], path) for path in named + shell_targets(given.get("command", ""), _written, ">")]
+
+
+def read_by(call: Mapping[str, Any]) -> list[str]:
+    given = call["tool_input"]
+    named = [given[key] for key in ("file_path", "path") if key in given]
+    return [os.path.join(call["cwd"], path) for path in named + shell_targets(given.get("command", ""), _printed, "<")]
+
+
+def inside(root: str, targets: list[str]) -> list[str]:
+    """Those below `root`, named from there. Claude Code's own worktrees count as roots too."""
+    found = (os.path.relpath(os.path.realpath(target), os.path.realpath(root)) for target in targets)
+    return [re.sub(r"^\.claude/worktrees/[^/]+/", "", path) for path in found if not path.startswith("../")]
+
+
+def is_listed(path: str, patterns: Mapping[str, str]) -> bool:
+    return any(word in path and re.search(regex, path) for regex, word in patterns.items())
+
+
+def is_credential(path: str, rules: Rules) -> bool:
+    return is_listed(path.lower(), rules["credentials"]) and not is_listed(path.lower(), rules["examples"])
+
+
+def is_denied(path: str, rules: Rules) -> bool:
+    return is_listed(path, rules["denied"]) or is_listed(path, rules["steering"]) or is_credential(path, rules)
+
+
+def decision(verdict: str, reason: str) -> dict[str, Any]:
+    said = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": said}
 
 
 def main(worktree: str, rules_file: str) -> None:
-    call = json.load(sys.stdin)
     with open(rules_file, encoding="utf-8") as file:
         rules = json.load(file)
-    given = call["tool_input"]
-    named = [given[key] for key in ("file_path", "notebook_path") if key in given]
-    for target in named + shell_targets(given.get("command", "")):
-        path = os.path.relpath(os.path.realpath(os.path.join(call["cwd"], target)), os.path.realpath(worktree))
-        if not path.startswith("../") and is_denied(path, rules):
+    for path in inside(worktree, written_by(json.load(sys.stdin))):
+        if is_denied(path, rules):
             reason = f"{path} is on the denylist. Leave it, or answer `blocked` and say why."
-            decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}))
+            print(json.dumps(decision("deny", reason)))
             return
 
 

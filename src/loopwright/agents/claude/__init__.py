@@ -6,8 +6,7 @@ import os
 import re
 import shlex
 import shutil
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,11 +14,11 @@ from loopwright.agents import equipment
 from loopwright.agents.base import Program, Request, Transcript
 from loopwright.agents.claude import login
 from loopwright.agents.claude.stream import Stream
-from loopwright.core import paths
+from loopwright.core import kit
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Agent, Billing
 from loopwright.core.records import Role
-from loopwright.hooks import deny
+from loopwright.hooks import after_edit, command_for, deny
 from loopwright.process.launch import Launch
 
 # Bash covers searching, and every tool's description is paid for on every turn.
@@ -48,9 +47,9 @@ class Claude(Program):
     def launch(self, request: Request) -> Launch:
         access = login.lend(request.billing, request.folder)
         settings, notes, rules = (request.folder / name for name in ("settings.json", "notes.md", "deny.json"))
-        rules.write_text(json.dumps(deny_rules(request.deny)))
-        settings.write_text(json.dumps(access.settings | _deny_hook(request, rules)))
-        notes.write_text(request.project_notes, encoding="utf-8")
+        rules.write_text(json.dumps(kit.deny_rules(request.deny)))
+        settings.write_text(json.dumps(access.settings | _hooks(request, rules)))
+        notes.write_text(kit.PROTOCOL.sub("", request.project_notes), encoding="utf-8")
         allowed = _allowed_tools(request)
         tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
         executable = _executable()
@@ -98,15 +97,12 @@ def _executable() -> Path:
     )
 
 
-def deny_rules(extra: Sequence[str]) -> dict[str, list[str]]:
-    return {
-        "denied": paths.regexes((*paths.STEERING, *extra)),
-        "credentials": paths.regexes(paths.CREDENTIALS),
-        "examples": paths.regexes(paths.EXAMPLES),
-    }
+def _hooks(request: Request, rules: Path) -> dict[str, Any]:
+    def on_edit(*argv: str) -> list[dict[str, Any]]:
+        hook = {"type": "command", "command": shlex.join(argv), "timeout": after_edit.SECONDS + 60}
+        return [{"matcher": "Bash|Edit|Write|NotebookEdit", "hooks": [hook]}]
 
-
-def _deny_hook(request: Request, rules: Path) -> dict[str, Any]:
-    command = shlex.join([sys.executable, "-IS", deny.__file__, str(request.worktree), str(rules)])
-    hook = {"matcher": "Bash|Edit|Write|NotebookEdit", "hooks": [{"type": "command", "command": command}]}
-    return {"hooks": {"PreToolUse": [hook]}}
+    hooks = {"PreToolUse": on_edit(*command_for(deny.__name__), str(request.worktree), str(rules))}
+    if request.after_edit and request.role not in READER_TOOLS:
+        hooks["PostToolUse"] = on_edit(*command_for(after_edit.__name__), str(request.worktree), *request.after_edit)
+    return {"hooks": hooks}
