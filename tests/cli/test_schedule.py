@@ -61,7 +61,7 @@ def test_install_refuses_until_a_pass_could_run_without_this_shell(project, user
     assert not system.crontab.exists()
     assert "paid per token" in project.run("schedule", "install", "a").out
     assert project.run("schedule", "remove", "a").code == 0 and not system.crontab.exists()
-    assert "does not exist yet" in project.run("schedule", "install", "--to", "github").err
+    assert "Add `state: branch`" in project.run("schedule", "install", "a", "--to", "github").err
 
 
 def test_ticks_go_on_after_a_kill_and_say_a_broken_file_once(project, user):

@@ -1,18 +1,22 @@
 import json
+import sys
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from loopwright.cli import options
 from loopwright.core.errors import UsageError
 
+Target = Literal["system", "github", "routine"]
 TICK_SLACK = 20
 """A pass begins a little after its tick. With no slack, `5m` would come to mean six minutes."""
 
 
-def _only_system(ctx: click.Context, param: click.Parameter, target: str) -> None:
-    if target != "system":
+def _existing(ctx: click.Context, param: click.Parameter, target: str) -> str:
+    if target == "temporal":
         raise UsageError(f"`--to {target}` does not exist yet.", "Use `--to system`, or `loopwright watch`.")
+    return target
 
 
 loop_name = click.argument("name", metavar="[LOOP]", required=False)
@@ -20,9 +24,8 @@ target = click.option(
     "--to",
     type=click.Choice(["system", "github", "routine", "temporal"]),
     default="system",
-    callback=_only_system,
-    expose_value=False,
-    help="Only `system` exists yet.",
+    callback=_existing,
+    help="This machine's scheduler, GitHub Actions, or a routine in Claude's cloud [system].",
 )
 
 
@@ -38,18 +41,34 @@ def schedule() -> None:
 @loop_name
 @target
 @click.option("--using", type=click.Choice(["systemd", "launchd", "cron"]), help="[whichever this machine has]")
+@click.option("--source", metavar="URL|./PATH", help="Where GitHub or a routine gets Loopwright [where you did].")
 @click.option("--print", "only_print", is_flag=True, help="Print what would be written, and install nothing.")
 @options.as_json
-def install(name: str | None, using: str | None, only_print: bool, as_json: bool) -> None:
+def install(
+    name: str | None, to: Target, using: str | None, source: str | None, only_print: bool, as_json: bool
+) -> None:
     """Schedule one loop, or all of them, once they prove able to run without this shell."""
-    from loopwright.api import scheduling
     from loopwright.cli import views
 
-    done = scheduling.install(Path.cwd(), name, using, only_print)
+    if source if to == "system" else using:
+        raise UsageError(
+            f"{'--source' if to == 'system' else '--using'} does not apply to `--to {to}`.", "Leave it out."
+        )
+    if to == "system":
+        from loopwright.api import scheduling
+
+        done = scheduling.install(Path.cwd(), name, using, only_print)
+    else:
+        from loopwright.api import hosting
+
+        done = hosting.install(Path.cwd(), to, name, source, only_print)
     if as_json:
         views.print_json(done)
     elif only_print:
         click.echo("\n".join(f"==> {place} <==\n{text}" for place, text in done["files"].items()))
+    elif to != "system":
+        click.echo("\n".join([*(f"Wrote {path}" for path in done["files"]), *done["notes"]]))
+        views.print_next(f"loopwright schedule list --to {to}")
     else:
         click.echo(f"Scheduled with {done['scheduler']}: {', '.join(done['loops'])}")
         click.echo("\n".join([*done["notes"], f"Log: {done['log']}"]))
@@ -60,12 +79,18 @@ def install(name: str | None, using: str | None, only_print: bool, as_json: bool
 @loop_name
 @target
 @options.as_json
-def remove(name: str | None, as_json: bool) -> None:
-    """Take one loop, or all of them, off the system's scheduler."""
-    from loopwright.api import scheduling
+def remove(name: str | None, to: Target, as_json: bool) -> None:
+    """Take one loop, or all of them, off a scheduler."""
+    if to == "system":
+        from loopwright.api import scheduling
 
-    done = scheduling.remove(Path.cwd(), name)
+        done = scheduling.remove(Path.cwd(), name)
+    else:
+        from loopwright.api import hosting
+
+        done = hosting.remove(Path.cwd(), to, name)
     said = f"Removed {name}. Still scheduled: {', '.join(done['loops'])}" if done["loops"] else "Removed the schedule."
+    said = "\n".join([said, *done.get("notes", ())])
     click.echo(json.dumps(done) if as_json else said if done["removed"] else "Nothing was scheduled here.")
 
 
@@ -73,31 +98,39 @@ def remove(name: str | None, as_json: bool) -> None:
 @loop_name
 @target
 @options.as_json
-def list_(name: str | None, as_json: bool) -> None:
+def list_(name: str | None, to: Target, as_json: bool) -> None:
     """The scheduled loops of this repository, each with its next pass and its last success."""
-    from loopwright.api import scheduling
     from loopwright.cli import views
     from loopwright.core.text import count, moment
 
     def when(at: float | None) -> str:
         return moment(at) if at else "none"
 
-    rows = scheduling.listing(Path.cwd(), name)
+    if to == "system":
+        from loopwright.api import scheduling
+
+        rows = scheduling.listing(Path.cwd(), name)
+    else:
+        from loopwright.api import hosting
+
+        rows = hosting.listing(Path.cwd(), to, name)
     if as_json:
         views.print_json(rows)
         return
     for row in rows:
         click.secho(f"{row['loop']}  {row['schedule'] or ''} {row['timezone'] or ''}".strip(), bold=True)
-        missed = f", {count(row['missed'], 'missed slot')}" if row["missed"] else ""
-        click.echo(f"  next pass: {when(row['next_pass'])}, last success: {when(row['last_success'])}{missed}")
+        missed = f", {count(row['missed'], 'missed slot')}" if row.get("missed") else ""
+        first = f"next pass: {when(row['next_pass'])}" if to == "system" else row["file"]
+        click.echo(f"  {first}, last success: {when(row['last_success'])}{missed}")
         if row["note"]:
             click.echo(f"  {row['note']}")
-    if job := next(iter(rows), None):
+    if not (job := next(iter(rows), None)):
+        click.echo("Nothing is scheduled here.")
+    elif to == "system":
         state = "active" if job["active"] else "NOT ACTIVE"
         click.echo(f"{job['scheduler']}: {state}, last tick: {when(job['last_tick'])}\nLog: {job['log']}")
-    else:
-        click.echo("Nothing is scheduled here.")
-    views.print_next("loopwright status" if job and job["active"] else "loopwright schedule install")
+    again = "loopwright schedule install" + f" --to {to}" * (to != "system")
+    views.print_next("loopwright status" if job and job.get("active", True) else again)
 
 
 @schedule.command()
@@ -116,6 +149,19 @@ def sync(name: str | None, as_json: bool) -> None:
     else:
         click.echo(f"In step with the state branch: {', '.join(synced)}")
         views.print_next("loopwright status")
+
+
+@schedule.command("job", hidden=True)
+@click.argument("command", type=click.Choice(["run", "verify"]))
+@click.option("--loop", default="")
+@click.option("--base", default="")
+@click.option("--checks", default="")
+@click.option("--args", "more", default="")
+def job_(command: str, loop: str, base: str, checks: str, more: str) -> None:
+    """What a workflow and the action run."""
+    from loopwright.cli import job
+
+    sys.exit(job.work(command, loop, base, checks, more))
 
 
 @schedule.command(hidden=True)

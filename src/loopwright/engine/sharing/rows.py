@@ -22,7 +22,7 @@ LOOP, ITEMS, OUTBOX = "loop.json", "items.json", "outbox.json"
 KEPT_FOR = 62 * 86400
 """Longer than any cap looks back."""
 MOST_OUTCOMES = 10
-LOCAL_DOCUMENTS = ("baseline", "seen")
+LOCAL_DOCUMENTS = ("baseline", "seen", "desk")
 AS_JSON = {"runs": "evidence", "calls": "reply", "items": "body", "documents": "body", "loops": "told"}
 CALL_KEY = ("attempt", "role", "name", "launch")
 OF_LOOP = "repo = :repo AND loop = :loop"

@@ -37,6 +37,9 @@ def with_refs(repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: di
             *(t for name, (_, t) in refs.items() if name.startswith(f"{attempt['number']}-")),
         }
     for tree in set(_trees([row, file["documents"]])) - {tree for _, tree in refs.values()} - withheld:
+        if not repo.resolve(f"{tree}^{{tree}}"):  # no ref held it, and git has dropped it
+            withheld.add(tree)
+            continue
         refs[f"tree-{tree}"] = repo.commit(tree, row["base"], "A tree that the run names\n"), tree
         repo.keep(f"{PREFIX}{run}/tree-{tree}", refs[f"tree-{tree}"][0])
     is_judged = row["phase"] == "deliver" or row["outcome"] in ("verified", "needs_approval")
@@ -63,10 +66,12 @@ def restoring(run: str, old: dict[str, Any], new: dict[str, Any], branches: set[
             raise ValueError(f"{name!r} is no ref")
         if had.get(name) != commit:
             yield f"update {PREFIX}{run}/{name} {commit}\n"
-            is_waiting = name == "delivered" and not (row["merged"] or row["is_applied"])
-            if is_waiting and re.fullmatch(r"loopwright/[\w-]+", row["branch"] or "") and row["branch"] not in branches:
-                branches.add(row["branch"])
-                yield f"create refs/heads/{row['branch']} {commit}\n"
+    name, commit = row["branch"] or "", new["refs"].get("delivered")
+    is_new = name != old.get("run", {}).get("branch") and name not in branches
+    is_waiting = not (row["merged"] or row["is_applied"] or row["pull_request"])
+    if commit and is_new and is_waiting and re.fullmatch(r"loopwright/[\w-]+", name):
+        branches.add(name)
+        yield f"create refs/heads/{name} {commit}\n"
 
 
 def _was_refused(attempt: dict[str, Any]) -> bool:
