@@ -54,6 +54,7 @@ def run(folder: Path, loop: Loop, watcher: Watcher, by_a_person: bool = True) ->
     for _ in range(FRESH_STARTS):
         with suppress(Overtaken), holding(repo, loop) as hold:
             if not hold.obstacle:
+                hold.drop_blind_reports()
                 return passes.run_pass(journal, repo, loop, watcher, by_a_person)
             obstacle = hold.obstacle
             break

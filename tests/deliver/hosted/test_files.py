@@ -147,3 +147,26 @@ def test_the_actions_steps_verify_a_change_and_run_no_pull_requests_loop(project
     done = run_steps(project, steps, "pull_request", command="run")[0]
     assert done.returncode == 2 and "does not work on `pull_request`" in done.stderr
     assert (project.user.home / "installed").read_text() == f"{ACTION.parent}[claude]\n"
+
+
+def test_a_routines_set_up_and_commands_keep_their_state_on_a_branch_that_it_may_push(project):
+    loop_file(
+        project, "a", state="branch", schedule="0 7 * * 1-5", timezone="Asia/Tokyo", discover=listing(project, "x")
+    )
+    remote = with_remote(project)
+    said = project.run("schedule", "install", "--to", "routine", "--source", SOURCE).out
+    assert "That is your step" in said and "`0 22 * * 0-4`" in said
+    project.commit()
+    project.git("push", "-q")
+
+    cloud = machine(remote, "cloud")
+    stand_in_python(cloud)
+    cloud.sh("env", f"LOOPWRIGHT_PREFIX={cloud.user.root}", "bash", ".claude/skills/loopwright-a/setup.sh")
+    skill = (cloud.path / ".claude/skills/loopwright-a/SKILL.md").read_text()
+    run = json.loads(cloud.sh(*re.search(r"`(loopwright claude next .*?)`", skill)[1].split(), "--json"))["work"]["run"]
+    cloud.sh("sh", "-c", f"""echo '{{"report": "Seen."}}' | loopwright claude record {run}""")
+    assert (
+        json.loads(remote.git("show", f"claude/loopwright-state:loops/a/runs/{run}.json"))["run"]["report"] == "Seen."
+    )
+    assert hosting.remove(project.path, "routine", None)["removed"]
+    assert os.listdir(project.path / ".claude/skills") == []

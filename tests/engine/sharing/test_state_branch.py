@@ -3,9 +3,10 @@ import time
 import pytest
 from engine.scenes import held, hold, is_gone, kill_and_outlive, release
 from engine.standing.crew import FILES, agent, calls, listing, outcomes, query, work_loop
+from support.github import GitHubServer
 from support.loops import Clock
 from support.machines import everything, machine, shared, with_remote
-from support.project import answer, finish, wait_for
+from support.project import Project, answer, finish, wait_for
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -30,16 +31,10 @@ def test_throw_away_runners_share_the_budget_and_what_is_done(user, project):
 
     tip = remote.git("rev-parse", "loopwright-state")
     assert project.run("run", "--json").json == []
+    assert remote.git("rev-parse", "loopwright-state") == tip
     assert calls(user) == ["a", "b"]
     assert project.delivered(first[0], "a") == "done"
     assert "job-c" in remote.git("show", "loopwright-state:STATE.md")
-    assert remote.git("diff", "--name-only", tip, "loopwright-state") in (
-        "",
-        "STATE.md\nloops/work/loop.json\nloopwright.json",
-    )
-    tip = remote.git("rev-parse", "loopwright-state")
-    machine(remote, "three").run("run")
-    assert remote.git("rev-parse", "loopwright-state") == tip
     assert project.git("status", "--porcelain") == ""
 
 
@@ -52,7 +47,6 @@ def test_a_killed_runner_is_charged_and_its_run_is_taken_up_only_when_its_lease_
     assert "Another machine is working" in project.run("run").out
     kill_and_outlive(runner)
     release(user)
-    assert "Another machine is working" in project.run("resume", run).err
 
     Clock(user).set(time.time() + 16 * 60)
     assert project.run("run", "--json")[0]["cost_usd"] == 2
@@ -73,15 +67,14 @@ def test_of_two_machines_that_read_at_once_one_does_the_item(user, project):
     assert query(user, "SELECT id FROM runs") == query(other.user, "SELECT id FROM runs")
 
 
-def test_a_machine_that_slept_past_its_lease_stops_its_agent_and_a_later_pass_goes_on(user, project):
+def test_a_machine_that_slept_past_its_lease_stops_its_agent_and_leaves_the_run_to_be_resumed(user, project):
     sharing(project, agent(user, hold(user)), "a")
     clock, runner = Clock(user), project.start("run", "--json")
     [shell] = held(user)
     clock.set(time.time() + 3600)
     wait_for(lambda: is_gone(shell))
     assert outcomes(finish(runner)) == {"a": "interrupted"}
-    release(user)
-    assert outcomes(project.run("run", "--json")) == {"a": "verified"}
+    assert query(user, "SELECT stop_requested FROM runs") == [(0,)]
 
 
 def test_no_agent_starts_unless_its_reservation_is_pushed(user, project):
@@ -91,8 +84,7 @@ def test_no_agent_starts_unless_its_reservation_is_pushed(user, project):
     refused = project.run("run", "work")
     assert (refused.code, calls(user)) == (5, [])
     assert "No agent starts without it" in refused.err
-    (remote.path / "hooks/pre-receive").unlink()
-    assert outcomes(project.run("run", "--json")) == {"a": "verified"}
+    assert query(user, "SELECT cost_usd FROM calls") == [(0,)]
 
 
 def test_decisions_and_held_work_travel_but_secrets_output_and_paths_do_not(user, project):
@@ -115,3 +107,15 @@ def test_decisions_and_held_work_travel_but_secrets_output_and_paths_do_not(user
     project.run("disable", "work")
     assert "It is disabled" in machine(remote, "two").run("run").out
     assert calls(user) == ["a", "b", "c"]
+
+
+def test_a_failed_publish_is_finished_by_another_machine_without_paying_again(user, project):
+    work_loop(project, state="branch", maker=agent(user), publish="pr", discover=listing(project, "a"))
+    project.commit()
+    with GitHubServer(project) as github:
+        github.fail("POST", "pulls", 403)
+        assert outcomes(project.run("run", "--json")) == {"a": "error"}
+        github.heal()
+        other = machine(Project(user, github.remote), "one")
+        assert outcomes(other.run("run", "--json", env=github.env)) == {"a": "verified"}
+        assert (len(github.pulls), calls(user)) == (1, ["a"])

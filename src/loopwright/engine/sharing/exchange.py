@@ -96,13 +96,10 @@ class Exchange:
         for call in _open_calls(files):
             reply = Reply("stopped", "stopped", cost_usd=call["reserved_usd"], cost_basis="reservation")
             call |= {"reply": asdict(reply), "cost_usd": reply.cost_usd, "cost_basis": reply.cost_basis}
-        for file in _runs(files):
-            run, task = file["run"], file["documents"]["task/0"]
+        for run in (file["run"] for file in _runs(files)):
             run["review_usd"] = 0
             if run["outcome"] is None:
                 run |= {"outcome": "interrupted", "reason": f"Its machine vanished in the {run['phase']} phase."}
-                if task["kind"] == "report" and task["context"] and run["phase"] != "deliver":
-                    run["phase"] = "done"  # what it was to report on did not travel, so the next pass begins anew
         return files
 
 
@@ -143,6 +140,7 @@ def _is_news(old: Files, new: Files) -> bool:
 
     def essence(files: Files) -> Files:
         loop = {column: value for column, value in files.get(LOOP, {}).items() if column not in IDLE_COLUMNS}
+        loop["told"] = (loop.get("told") or {}) | {"new": [], "resolved": []}
         return {ITEMS: {}, OUTBOX: {}} | files | {LOOP: loop}
 
     before, now = (files.get(LOOP, {}).get("last_pass") or 0 for files in (old, new))

@@ -14,6 +14,7 @@ from loopwright.core.loop import Loop
 from loopwright.core.text import moment
 from loopwright.engine.sharing.exchange import Exchange, Lease
 from loopwright.engine.sharing.rows import LOOP, OUTBOX
+from loopwright.engine.sharing.scrub import LEFT_OUT
 from loopwright.journal.shared import LEASE, Files
 from loopwright.journal.store import StopScope
 from loopwright.workspace.repo import Repo
@@ -38,7 +39,7 @@ class Hold:
         self._stopped: set[str] = set()
         self._taking, self._over = threading.Lock(), threading.Event()
         self._threads = [threading.Thread(target=job, daemon=True) for job in (self._renew, self._fence)]
-        self._users = (repo.state / f"lease-{loop.name}.lock").open("a")
+        self.lock = (repo.state / f"lease-{loop.name}.lock").open("a")
 
     @property
     def obstacle(self) -> str:
@@ -48,11 +49,19 @@ class Hold:
             f"Another machine is working on `{self.name}`. If it is gone, its lease ends at {moment(lease['until'])}."
         )
 
+    def drop_blind_reports(self) -> None:
+        """A report whose input stayed on another machine is not resumed. The pass begins a new one."""
+        self.exchange.journal.database.execute(
+            "UPDATE runs SET phase = 'done' WHERE repo = ? AND loop = ? AND phase IN ('prepare', 'report') AND EXISTS"
+            " (SELECT 1 FROM documents WHERE run = id AND kind = 'task' AND body LIKE ? AND body LIKE ?)",
+            [str(self.exchange.repo.root), self.name, '%"kind": "report"%', f"%{LEFT_OUT}%"],
+        )
+
     def take(self, run: str) -> None:
         """Returns once the remote holds the lease, and with it the run and its claim on an item."""
         with self._taking:
             if not self._until:
-                fcntl.flock(self._users, fcntl.LOCK_SH)  # another command on this machine may share the lease
+                fcntl.flock(self.lock, fcntl.LOCK_SH)  # another command on this machine may share the lease
                 self._until = self.exchange(self._first_lease)[LEASE]["until"]
                 for thread in self._threads:
                     thread.start()
@@ -89,7 +98,7 @@ class Hold:
         return self._new_lease()
 
     def _renewed_lease(self, found: Files) -> Lease:
-        if self._is_lost or (found and (LEASE not in found or self._is_anothers(found[LEASE]))):
+        if self._has_run_out() or (found and (LEASE not in found or self._is_anothers(found[LEASE]))):
             self._is_lost = True
             raise LoopwrightError(f"This machine's lease on `{self.name}` ran out.", "The next pass goes on.")
         return self._new_lease() if self._is_due() or not found else found[LEASE]
@@ -97,12 +106,17 @@ class Hold:
     def _lease_left(self, found: Files) -> Lease:
         lease: Lease = found.get(LEASE)
         try:
-            fcntl.flock(self._users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return lease
         finally:
-            fcntl.flock(self._users, fcntl.LOCK_UN)
+            fcntl.flock(self.lock, fcntl.LOCK_UN)
         return lease if self._is_anothers(lease) else None
+
+    def _has_run_out(self) -> bool:
+        if time.time() > self._until - MARGIN:
+            self._is_lost = True
+        return self._is_lost
 
     def _is_due(self) -> bool:
         return time.time() > self._until - LEASE_FOR + RENEW_AFTER
@@ -119,11 +133,10 @@ class Hold:
         """By the wall clock, which runs on in sleep, and apart from `_renew`, which may hang on the network."""
         journal = self.exchange.journal
         while not self._over.wait(0.2):
-            self._is_lost |= time.time() > self._until - MARGIN
-            for run in self._runs - self._stopped if self._is_lost else ():
+            for run in self._runs - self._stopped if self._has_run_out() else ():
                 with suppress(LoopwrightError):
                     if not journal.stop_requested(run):
-                        journal.request_stop(run, StopScope.PASS)
+                        journal.request_stop(run, StopScope.RUN)
                         self._stopped.add(run)
 
 
@@ -151,4 +164,4 @@ def holding(repo: Repo, loop: Loop) -> Iterator[Hold]:
     finally:
         if is_first:
             del _holds[key]
-        hold._users.close()
+        hold.lock.close()

@@ -42,14 +42,17 @@ class Scrubber:
 
 def first_line(text: str) -> str:
     """What follows it in an error is some program's output."""
-    return text.partition("\n")[0]
+    return re.sub(r"(the command exited -?\d+): .*", r"\1.", text.partition("\n")[0])
 
 
 def item(stored: dict[str, Any]) -> dict[str, Any]:
     """Its fingerprint is pinned, so that scrubbing its text does not make it new work."""
     whole = Item(stored["key"], stored["title"], stored.get("body", ""), stored.get("fields", {}))
-    body = LEFT_OUT if WITH_OUTPUT.match(whole.key) else whole.body
-    return stored | {"body": body, "version": stored.get("version") or whole.fingerprint}
+    holds_logs = WITH_OUTPUT.match(whole.key) or (stored.get("pull") and not stored.get("head"))
+    body, asks = LEFT_OUT if holds_logs else whole.body, dict(stored.get("asks", {}))
+    for name in filter(WITH_OUTPUT.match, asks):  # a red check: its name and address, and then its log
+        body, asks[name] = body.replace(asks[name], first_line(asks[name])), first_line(asks[name])
+    return stored | {"body": body, "asks": asks, "version": stored.get("version") or whole.fingerprint}
 
 
 def reply(stored: dict[str, Any]) -> dict[str, Any]:

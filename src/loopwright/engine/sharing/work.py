@@ -27,8 +27,8 @@ def refs_by_run(repo: Repo) -> dict[str, Refs]:
 def with_refs(repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: dict[str, Any]) -> dict[str, Any]:
     """The run's file with the commits that may travel. Where it names a tree that may not, it names the base's."""
     row, withheld = file["run"], set(agreed.get("withheld", ()))
-    if not row["item"] or "base" not in refs:  # a failed read starts from a private HEAD; the other was pruned
-        return file | {"refs": {}, "withheld": []}
+    if not row["item"] or "base" not in refs:  # a failed read, which starts from a private HEAD, or a pruned run
+        return file | {"refs": {n: refs[n][0] for n in refs.keys() & {"delivered"}}, "withheld": sorted(withheld)}
     base_tree, travelled = refs["base"][1], set(agreed.get("refs", {}).values())
     attempts = [body for key, body in file["documents"].items() if key.startswith("attempt/")]
     for attempt in filter(_was_refused, attempts):
