@@ -18,7 +18,8 @@ POLICY = (
     "auto_merge", "propose",
 )  # fmt: skip
 """Of a run's settings. Commands never travel: a machine runs only those of its own loop file."""
-IDENTITIES = ("key", "item", "after", "handled", "version")
+IDENTITIES = ("key", "item", "after", "handled", "version", "deny", "may_edit", "auto_merge")
+"""Left as they are: to change one would make other work of it, or another rule."""
 WITH_OUTPUT = re.compile(r"red$|ci\b")
 """The keys of the items whose body is a log."""
 LEFT_OUT = "(It stayed on the machine that read it.)"
