@@ -64,7 +64,7 @@ def _validated(layers: Sequence[Document], given: Mapping[str, Any], mistakes: S
 def _with_default_reviewers(loop: Loop) -> Loop:
     """A reviewer that names no agent is the maker's program with its default model, or the maker's command."""
     maker = loop.maker
-    agent = maker.agent if maker.program == "cmd" else maker.program
+    agent = maker.agent if maker.program in ("cmd", "python") else maker.program
     reviewers = loop.reviewers and tuple(
         replace(each, agent=agent, read=maker.read + each.read) if each.agent == DEFAULT_REVIEWER else each
         for each in loop.reviewers

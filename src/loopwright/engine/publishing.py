@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from typing import Any
 
 from loopwright.core import loop_file, loop_outline
 from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
@@ -81,17 +82,18 @@ def _require_wanted(session: Session, hub: GitHub, item: Item | None, pull: Pull
     run, root = session.run, session.repo.root
     if pull and pull.state != "open":
         raise ConflictError(f"its pull request was {pull.state}")
-    if run.item and session.book.state().is_disabled:
-        raise ConflictError("the loop is disabled")
     if run.item and run.loop in loop_outline.names(root) and loop_file.load(root, run.loop).publish != "pr":
         raise ConflictError("the loop no longer has `publish: pr`")
-    if item and item.issue:
-        issue, sources = hub.get(f"issues/{item.issue}"), [each.issues for each in session.loop.discover if each.issues]
-        labels = {label["name"].lower() for label in issue["labels"]}
-        if issue["state"] != "open":
-            raise ConflictError(f"issue #{item.issue} was closed")
-        if all(each.label and not each.mention and not labels & set(map(str.lower, each.label)) for each in sources):
-            raise ConflictError(f"issue #{item.issue} has lost its label")
+    if item and item.issue and (change := _withdrawal(session.loop, hub.get(f"issues/{item.issue}"))):
+        session.book.update(item.key, handled="")  # to ask for it again is to ask for new work
+        raise ConflictError(f"issue #{item.issue} {change}")
+
+
+def _withdrawal(loop: Loop, issue: dict[str, Any]) -> str:
+    labels, sources = {each["name"].lower() for each in issue["labels"]}, [s.issues for s in loop.discover if s.issues]
+    if all(each.label and not each.mention and not labels & set(map(str.lower, each.label)) for each in sources):
+        return "has lost its label"
+    return "" if issue["state"] == "open" else "was closed"
 
 
 def _commit(

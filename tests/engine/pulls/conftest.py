@@ -1,5 +1,4 @@
 import pytest
-from support.github import GitHubServer
 from support.loops import loop_file
 
 
@@ -41,7 +40,10 @@ class Desk:
 
 
 @pytest.fixture
-def desk(user):
-    project = user.project({"README.md": "A project.\n", "work": "start\n"})
-    with GitHubServer(project) as github:
-        yield Desk(project, github)
+def project(user):
+    return user.project({"README.md": "A project.\n", "work": "start\n"})
+
+
+@pytest.fixture
+def desk(project, github):
+    return Desk(project, github)

@@ -55,6 +55,15 @@ def take_in(shift: Shift, key: str, thread: Thread, pull: Pull) -> Thread:
     return thread
 
 
+def retire_questions(shift: Shift) -> None:
+    """A question that was answered on GitHub has had its next run, and leaves the inbox."""
+    for run in shift.runs:
+        for old in shift.journal.of_item(run.repo, run.loop, run.item or ""):
+            if old.created < run.created and old.outcome == Outcome.BLOCKED:
+                old.outcome, old.reason = Outcome.INTERRUPTED, f"{old.reason} Run {run.id} took over."
+                shift.journal.save(old)
+
+
 def tell(shift: Shift) -> None:
     """What fails here is told by the next pass."""
     hub = pull_request.hub_of(shift.repo)

@@ -110,6 +110,7 @@ def _see_to_pulls(shift: Shift) -> None:
         from loopwright.engine.standing import auto_merge
 
         auto_merge.merge_ready(shift)
+    following.retire_questions(shift)
     following.tell(shift)
 
 
