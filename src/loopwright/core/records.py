@@ -114,7 +114,11 @@ class Task:
     start: str = ""
     """The tree that the first attempt starts from, where that is not the base's: one with conflict markers."""
     holds_fix: bool = False
-    """For `together`: one of the changes turned the checks green, so they may not stay red."""
+    """The checks may not stay red: it is about failed CI, or one of the changes that are `together` was a fix."""
+
+    @property
+    def must_fix(self) -> bool:
+        return self.kind == "fix" or self.holds_fix
 
     @property
     def has_maker(self) -> bool:

@@ -56,6 +56,6 @@ def verify_merged(session: Session, name: str, onto: str, merged: str) -> None:
         raise ConflictError(f"{name} has moved on, and no check can judge the merged tree")
     session.say("phase", f"Verifying it together with what {name} has gained")
     bench, logs = Bench(replace(session.site, base=onto), GATE), session.folder / "merge" / onto[:8]
-    evidence = judge_merge(bench, baseline.measure(bench, logs, must_fix=session.task.kind == "fix"), merged, logs)
+    evidence = judge_merge(bench, baseline.measure(bench, logs, must_fix=session.task.must_fix), merged, logs)
     if evidence.refusal:
         raise ConflictError(f"it is red together with {name}: {evidence.refusal.detail}")

@@ -180,6 +180,7 @@ class Dispatcher:
         run = Run(run_id, self.book.repo, self.loop.name, item.title, base, time.time(), item=item.key)
         items = [] if item.key in (RED, INSTRUCTION) else [item]
         task = Task("fix" if is_red else "item", self.loop.instruction, items=items, context=self.found.context)
+        task = replace(task, holds_fix=item.key.startswith("ci-") and any(each.ci for each in self.loop.discover))
         planned = start.Start(run, self._loop_for(item.key), task, baseline=self.found.red if is_red else None)
         if not (placed := self._placed(tracked, planned)):
             return None

@@ -65,7 +65,8 @@ def _on_branch(shift: Shift, item: Item, head: Head, thread: Thread, planned: St
         ]
     shown = replace(item, body="\n\n---\n\n".join(filter(None, [item.body, *asked])))
     text = "\n\n".join(filter(None, [planned.task.text, RULES * bool(asked)]))
-    task = Task("item", text, items=[shown], context=planned.task.context, start=start)
+    is_red = planned.task.holds_fix or any(ask.startswith("ci:") for ask in item.asks)
+    task = Task("item", text, items=[shown], context=planned.task.context, start=start, holds_fix=is_red)
     return Start(replace(planned.run, base=base, pull_request=thread.url or None), loop, task)
 
 
