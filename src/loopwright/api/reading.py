@@ -9,31 +9,36 @@ from loopwright.core.records import Attempt, Event, Outcome, Run
 from loopwright.core.redact import redact
 from loopwright.engine import ownership
 from loopwright.journal.ledger import Call
+from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
+
+WAITING = (Outcome.NEEDS_APPROVAL, Outcome.BLOCKED)
 
 
 def runs(folder: Path | None, limit: int = 20) -> list[Run]:
     """The newest first: those of the checkout around `folder`, or all."""
     journal = Journal()
-    return [_as_it_stands(journal, r) for r in journal.latest(str(Repo(folder).root) if folder else None, limit)]
+    return [as_it_stands(journal, r) for r in journal.latest(str(Repo(folder).root) if folder else None, limit)]
 
 
 def run(run_id: str) -> Run:
     journal = Journal()
-    return _as_it_stands(journal, journal.run(run_id))
+    return as_it_stands(journal, journal.run(run_id))
 
 
 def inbox(folder: Path) -> list[Run]:
     """The runs that wait for a person's decision, oldest first."""
-    return Journal().with_outcome(str(Repo(folder).root), [Outcome.NEEDS_APPROVAL, Outcome.BLOCKED])
+    return Journal().with_outcome(str(Repo(folder).root), WAITING)
 
 
 def mark_seen(found: Run, with_diff: bool) -> None:
     """A person has read it. An approval is bound to the tree whose diff they were shown."""
-    Journal().mark_read(found)
+    journal = Journal()
+    if not Shelf(journal, found.repo).is_read(found):
+        journal.mark_read(found)
     if found.outcome == Outcome.NEEDS_APPROVAL and with_diff:
-        Journal().put(found.id, "seen", found.tree)
+        journal.put(found.id, "seen", found.tree)
 
 
 def attempts(found: Run) -> list[Attempt]:
@@ -83,7 +88,7 @@ def repo_of(found: Run) -> Repo:
     return repo
 
 
-def _as_it_stands(journal: Journal, found: Run) -> Run:
+def as_it_stands(journal: Journal, found: Run) -> Run:
     """A run whose process died could not say so itself."""
     if found.outcome is None and not ownership.is_live(found.id):
         found = journal.run(found.id)  # it may have ended just now

@@ -21,7 +21,10 @@ def inbox(as_json: bool) -> None:
         views.print_json([views.run_json(run) for run in runs])
         return
     for run in runs:
-        click.echo(f"{views.state(run)}  {run.id}  {one_line(run.title)}\n  {one_line(run.reason, 600)}\n")
+        click.echo(f"{views.state(run)}  {run.id}  {one_line(run.title)}")
+        for line in filter(None, (run.reason, run.pull_request)):
+            views.print_wrapped(one_line(line, 600), 2)
+        click.echo()
     if not runs:
         click.echo("Nothing waits for you.")
     views.print_next(views.next_command(runs[0]) if runs else "loopwright status")

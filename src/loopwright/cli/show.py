@@ -2,11 +2,6 @@ import click
 
 from loopwright.cli import options
 
-BASES = {
-    "streamed": "estimated from its tokens",
-    "reservation": "its reservation, as it died without a cost",
-}
-
 
 @click.command()
 @options.run_id
@@ -18,9 +13,9 @@ def show(run_id: str, as_json: bool) -> None:
     """
     from dataclasses import asdict
 
-    from loopwright.api import reading
+    from loopwright.api import reading, wording
     from loopwright.cli import views
-    from loopwright.core.text import dollars, one_line
+    from loopwright.core.text import one_line
 
     run = reading.run(run_id)
     attempts, calls = reading.attempts(run), reading.calls(run)
@@ -39,9 +34,7 @@ def show(run_id: str, as_json: bool) -> None:
         click.echo(f"Attempt {attempt.number} ({attempt.role}) {one_line(said, 600)}".rstrip())
         views.print_gates([gate for gate in attempt.gates if gate.result == "failed"])
     for call in calls:
-        amount = "unmetered" if call.cost_basis == "unmetered" else dollars(call.committed_usd)
-        basis = BASES.get(call.cost_basis or "") if call.reply else "reserved"
-        click.echo(f"Call {call.label}: {amount}" + (f" ({basis})" if basis else ""))
+        click.echo(f"Call {call.label}: {wording.cost_of_call(call)}")
     click.echo()
     views.print_run(run)
     views.print_next(views.next_command(run))

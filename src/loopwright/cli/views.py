@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -12,8 +11,11 @@ from typing import Any, TextIO
 import click
 
 from loopwright.api.standing import Standing
-from loopwright.core.records import Gate, Outcome, Run
-from loopwright.core.text import count, dollars, duration, moment, one_line, plain
+from loopwright.api.wording import after_reading as after_reading
+from loopwright.api.wording import age, cost
+from loopwright.api.wording import next_command as next_command
+from loopwright.core.records import Gate, Run
+from loopwright.core.text import count, duration, moment, one_line, plain
 
 COLOURS = {0: "green", 1: "red", 5: "red"}
 MARKS = {"passed": ("ok", "green"), "failed": ("NO", "red"), "held": ("??", "yellow")}
@@ -28,45 +30,9 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def next_command(run: Run) -> str:
-    if run.outcome is None:
-        return f"loopwright logs {run.id} -f"
-    if run.outcome == Outcome.VERIFIED:
-        return f"loopwright {'apply' if run.branch and not run.merged else 'show'} {run.id}"
-    if run.outcome == Outcome.BLOCKED:
-        return f"loopwright answer {run.id} 'YOUR ANSWER'"
-    if run.outcome in (Outcome.NOTHING_TO_DO, Outcome.REPORTED):
-        return "loopwright status"
-    # `resume` keeps the stored settings, so a wrong command or check takes a new run.
-    if run.outcome == Outcome.ERROR and (run.phase in ("prepare", "done") or "command exited 12" in run.reason):
-        if run.loop not in ("fix", "verify", "goal"):
-            return f"loopwright run {shlex.quote(run.loop)}"
-        advised = [part for part in run.reason.split("`")[1::2] if part.startswith("--")]
-        return " ".join(["loopwright", run.loop, *["GOAL"] * (run.loop == "goal"), *advised[:1]])
-    if run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR):
-        named = (part for part in run.reason.split("`") if part.startswith(f"loopwright resume {run.id} "))
-        return next(named, f"loopwright resume {run.id}")
-    return f"loopwright diff {run.id}"
-
-
-def after_reading(run: Run) -> str:
-    """The next command for someone who has just read the diff."""
-    if run.outcome == Outcome.NEEDS_APPROVAL and run.tree:
-        return f"loopwright approve {run.id} --tree {run.tree[:10]}  (or: reject, retry)"
-    if run.outcome == Outcome.FAILED:
-        return "loopwright verify" if run.loop == "verify" else f"loopwright retry {run.id} 'A HINT'"
-    return next_command(run)
-
-
 def state(run: Run, width: int = 0) -> str:
     colour = COLOURS.get(run.outcome.exit_code, "yellow") if run.outcome else "cyan"
     return click.style(f"{run.outcome or run.phase + '...':<{width}}", fg=colour, bold=True)
-
-
-def cost(run: Run) -> str:
-    if run.unmetered:
-        return f"{dollars(run.cost_usd)} + unmetered" if run.cost_usd else "unmetered"
-    return dollars(run.cost_usd)
 
 
 def columns(stream: TextIO) -> int:
@@ -82,6 +48,10 @@ def wrapped(text: str, indent: int, stream: TextIO, used: int = 0) -> str:
     return wrapper.fill(text)[used:]
 
 
+def print_wrapped(text: str, indent: int, dim: bool = False) -> None:
+    click.secho(" " * indent + wrapped(text, indent, sys.stdout, used=indent), dim=dim or None)
+
+
 def print_gates(gates: Sequence[Gate]) -> None:
     for gate in gates:
         mark, colour = MARKS.get(gate.result, ("--", "bright_black"))
@@ -94,6 +64,8 @@ def print_run(run: Run) -> None:
     if run.report or run.reason:
         click.echo(plain(run.report or run.reason))
     print_gates(run.evidence)
+    if run.pull_request:
+        click.echo(f"Pull request: {one_line(run.pull_request, 300)}")
     facts = [f"branch {run.branch}"] * bool(run.branch)
     click.echo(", ".join([*facts, count(run.attempts, "attempt"), cost(run), duration(run.seconds)]))
 
@@ -105,27 +77,24 @@ def print_next(command: str, err: bool = False) -> None:
 def print_table(runs: Sequence[Run], now: float) -> None:
     room = min(70, columns(sys.stdout) - 44)
     for run in runs:
-        ago = _age(now - run.created)
+        ago = age(now - run.created)
         click.echo(f"{run.id}  {state(run, 14)}  {ago:>4} ago  {cost(run):>9}  {one_line(run.title, room)}")
+        if run.pull_request:
+            click.secho(f"      {one_line(run.pull_request, 300)}", dim=True)
 
 
 def print_loops(loops: Sequence[Standing], now: float) -> None:
     width = max((len(each.loop) for each in loops), default=0)
     for each in loops:
         word = click.style(f"{each.state:<8}", fg="green" if each.state == "on" else "yellow", bold=True)
-        facts = f"last success {_age(now - each.last_success)} ago" if each.last_success else "no success yet"
+        facts = f"last success {age(now - each.last_success)} ago" if each.last_success else "no success yet"
         if each.next_pass:
             facts += f", next {moment(each.next_pass)}" if each.next_pass > now else ", due now"
         click.echo(f"{one_line(each.loop):<{width}}  {each.level or '--'}  {word}  {facts}")
         if each.note:
-            click.echo("  " + wrapped(one_line(each.note, 1200), 2, sys.stdout, used=2))
+            print_wrapped(one_line(each.note, 1200), 2)
     if loops:
         click.echo()
-
-
-def _age(seconds: float) -> str:
-    units = ((86400, "d"), (3600, "h"), (60, "m"))
-    return next((f"{seconds // n:.0f}{unit}" for n, unit in units if seconds >= n), "<1m")
 
 
 def report(runs: Sequence[Run], as_json: bool, listed: bool = False, then: str | None = None) -> int:

@@ -1,0 +1,72 @@
+"""What became of each delivered change. This is the one definition of "accepted" and of "reverted"."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from loopwright.core.records import Outcome
+from loopwright.journal.shelf import Shelf
+from loopwright.journal.store import Journal
+from loopwright.workspace.repo import Repo
+
+Fate = Literal["applied", "merged", "reverted", "rejected", "waiting"]
+ACCEPTED = ("applied", "merged")
+NAMES_RUN = re.compile(r"^\s*Loopwright-Run: (\w+)\s*$", re.M)
+REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
+
+
+class Result(NamedTuple):
+    run: str
+    loop: str
+    fate: Fate
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.fate in ACCEPTED
+
+
+@dataclass(frozen=True)
+class Landing:
+    """The last that git's history says of a run's change."""
+
+    is_in: bool
+    at: float
+
+
+def results(journal: Journal, repo: Repo, since: float = 0) -> list[Result]:
+    """Of the runs begun since then that left a branch. `merged` is by L3, or by a person in git or on GitHub."""
+    landed = landings(repo, since)
+
+    def fate(run: str, outcome: str, merged: str | None, is_applied: int) -> Fate:
+        landing = landed.get(run)
+        if landing and not landing.is_in:
+            return "reverted"
+        if outcome != Outcome.VERIFIED:  # a pass marks a merge that was undone by hand as failed
+            return "reverted" if merged else "rejected"
+        return "merged" if merged or landing else "applied" if is_applied else "waiting"
+
+    rows = Shelf(journal, str(repo.root)).delivered(since)
+    return [Result(row[0], row[1], fate(row[0], row[2], row[3], row[4])) for row in rows]
+
+
+def landings(repo: Repo, since: float) -> dict[str, Landing]:
+    """A run's commit names it in a trailer, which outlives a merge, a rebase, a squash and the branch's deletion."""
+    tips = [
+        "HEAD",
+        "origin/HEAD",
+        *(f"{place}{name}" for name in ("main", "master", "trunk") for place in ("", "origin/")),
+    ]
+    age = [f"--max-age={int(since)}"] if since > 0 else []
+    options = ("--ignore-missing", "--no-show-signature", "--topo-order", "--reverse", "-z", "--format=%H %ct %P%n%B")
+    found: dict[str, Landing] = {}
+    effects: dict[str, dict[str, bool]] = {}
+    for entry in repo.git.names("log", *options, *age, *tips, "--"):
+        head, _, message = entry.partition("\n")
+        commit, at, *parents = head.split()
+        effect = dict.fromkeys(NAMES_RUN.findall(message), True)
+        for undone in REVERTS.findall(message):
+            effect |= {run: not is_in for run, is_in in effects.get(undone, {}).items()}
+        found |= {run: Landing(is_in, float(at)) for run, is_in in effect.items()}
+        # To revert a merge commit is to revert what it brought in.
+        effects[commit] = effect or (effects.get(parents[1], {}) if len(parents) > 1 else {})
+    return found
