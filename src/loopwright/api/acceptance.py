@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from loopwright.core.records import Outcome
+from loopwright.core.records import Outcome, Run
 from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
 
 Fate = Literal["applied", "merged", "reverted", "rejected", "waiting"]
 ACCEPTED = ("applied", "merged")
+MAIN_LINES = ("main", "master", "trunk")
 NAMES_RUN = re.compile(r"^\s*Loopwright-Run: (\w+)\s*$", re.M)
 REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 
@@ -35,27 +36,32 @@ class Landing:
 
 def results(journal: Journal, repo: Repo, since: float = 0) -> list[Result]:
     """Of the runs begun since then that left a branch. `merged` is by L3, or by a person in git or on GitHub."""
-    landed = landings(repo, since)
+    landed, rows = landings(repo, since), Shelf(journal, str(repo.root)).delivered(since)
+    return [Result(row[0], row[1], _fate(landed.get(row[0]), row[2], row[3], row[4])) for row in rows]
 
-    def fate(run: str, outcome: str, merged: str | None, is_applied: int) -> Fate:
-        landing = landed.get(run)
-        if landing and not landing.is_in:
-            return "reverted"
-        if outcome != Outcome.VERIFIED:  # a pass marks a merge that was undone by hand as failed
-            return "reverted" if merged else "rejected"
-        return "merged" if merged or landing else "applied" if is_applied else "waiting"
 
-    rows = Shelf(journal, str(repo.root)).delivered(since)
-    return [Result(row[0], row[1], fate(row[0], row[2], row[3], row[4])) for row in rows]
+def fate_of(journal: Journal, repo: Repo, run: Run) -> Fate | None:
+    """None for a run that left no branch."""
+    if not run.branch:
+        return None
+    landing = landings(repo, run.created).get(run.id)
+    return _fate(landing, run.outcome, run.merged, Shelf(journal, run.repo).is_applied(run))
+
+
+def _fate(landing: Landing | None, outcome: str | None, merged: str | None, is_applied: bool) -> Fate:
+    if landing and not landing.is_in:
+        return "reverted"
+    if outcome == Outcome.FAILED:  # a pass marks a merge that was undone by hand as failed
+        return "reverted" if merged else "rejected"
+    return "merged" if merged or landing else "applied" if is_applied else "waiting"
 
 
 def landings(repo: Repo, since: float) -> dict[str, Landing]:
     """A run's commit names it in a trailer, which outlives a merge, a rebase, a squash and the branch's deletion."""
-    tips = [
-        "HEAD",
-        "origin/HEAD",
-        *(f"{place}{name}" for name in ("main", "master", "trunk") for place in ("", "origin/")),
-    ]
+    tips = ["origin/HEAD", *MAIN_LINES, *(f"origin/{name}" for name in MAIN_LINES)]
+    current = repo.git.optional("symbolic-ref", "--quiet", "HEAD")
+    if current and not current.startswith("refs/heads/loopwright/"):  # to try a run's branch is not to take it
+        tips.append(current)
     age = [f"--max-age={int(since)}"] if since > 0 else []
     options = ("--ignore-missing", "--no-show-signature", "--topo-order", "--reverse", "-z", "--format=%H %ct %P%n%B")
     found: dict[str, Landing] = {}

@@ -152,7 +152,7 @@ def report(repo: Repo, days: int = 30, loop: str = "") -> Costs:
     )
     off = {each.loop: each.state for each in standing.of_loops(repo.root) if each.state in ("disabled", "expired")}
     recent = names[-HISTORY_DAYS - 1 :]
-    lately = [line for line in lines if line.day >= recent[0]]
+    lately = [line for line in lines if line.day >= recent[0] and line.basis != "reserved"]
     forecasts = [
         _forecast(name, lately, recent, spending.first_run(journal.database, str(repo.root), name), off.get(name))
         for name in grouped(lately, "loop")

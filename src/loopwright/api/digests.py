@@ -122,7 +122,7 @@ def compose(repo: Repo, since: float | None = None, again: bool = False, limit: 
         reports=[entry(run, [run.report or ""], "show") for run in fresh if run.outcome == Outcome.REPORTED],
         refused=[entry(run, why, "show") for run in fresh if (why := _refusals(run, attempts[run.id]))],
         unfinished=[entry(run, [run.reason or "It is running."]) for run in fresh if run.outcome in ended],
-        loops=[each for each in standing.of_loops(repo.root) if each.state not in ("on", "disabled", "expired")],
+        loops=[each for each in standing.of_loops(repo.root) if each.needs_a_look],
     )
 
 

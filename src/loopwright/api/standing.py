@@ -22,6 +22,11 @@ class Standing:
     next_pass: float | None
     note: str
     unsent: int
+    is_demoted: bool
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.state in ("broken", "halted", "failing", "paused") or self.is_demoted or bool(self.unsent)
 
 
 def of_loops(checkout: Path) -> list[Standing]:
@@ -49,6 +54,7 @@ def _standing(outline: Outline, book: LoopBook) -> Standing:
         None if word in is_off else _next_pass(outline, state),
         _note(state, told, unsent) if outline.level else f"See why with `loopwright run {outline.name} --dry-run`.",
         unsent,
+        bool(state.demoted),
     )
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.api import reading
+from loopwright.api import acceptance, reading
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Decision, Event, Outcome, Run, Task
@@ -12,6 +12,7 @@ from loopwright.core.text import clip
 from loopwright.journal.ledger import Call
 from loopwright.journal.shelf import Shelf
 from loopwright.process.launch import Output
+from loopwright.workspace.repo import Repo
 
 MOST_EVENTS = 200
 MOST_BYTES = 100_000
@@ -29,6 +30,8 @@ class Story:
     is_read: bool
     is_stopping: bool
     is_subscription: bool
+    fate: acceptance.Fate | None
+    """What became of its change, once someone has dealt with that."""
 
     @property
     def asked(self) -> str:
@@ -46,14 +49,15 @@ class Story:
             "retry": run.outcome in (Outcome.NEEDS_APPROVAL, Outcome.FAILED) and has_maker and not run.merged,
             "resume": run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR) and run.phase != "done",
             "reject": run.outcome in reading.WAITING
-            or (run.outcome == Outcome.VERIFIED and run.branch and not run.merged),
+            or (run.outcome == Outcome.VERIFIED and run.branch and not self.fate),
         }
         return [choice for choice, holds in can.items() if holds]
 
 
-def story(shelf: Shelf, run: Run) -> Story:
+def story(shelf: Shelf, repo: Repo, run: Run) -> Story:
     journal = shelf.journal
     events, total = shelf.last_events(run.id, MOST_EVENTS)
+    fate = acceptance.fate_of(journal, repo, run)
     return Story(
         run,
         next(iter(journal.get(run.id, "task", Task)), None),
@@ -65,6 +69,7 @@ def story(shelf: Shelf, run: Run) -> Story:
         shelf.is_read(run),
         run.outcome is None and journal.stop_requested(run.id),
         any(loop.billing == "subscription" for loop in journal.get(run.id, "loop", Loop)),
+        None if fate == "waiting" else fate,
     )
 
 

@@ -68,9 +68,9 @@ def _print(report: "Costs", groups: Sequence[str], period: str) -> None:
     width = max(len(one_line(name, 28)) for name in names)
 
     def row(name: str, amount: str, rest: str, remark: str = "") -> None:
-        start = f"  {one_line(name, 28):<{width}}  {amount:>9}  {rest}"
+        start = f"  {one_line(name, 28):<{width}}  {amount:>9}  {rest}".rstrip()
         is_inline = len(click.unstyle(start)) + 2 + len(remark) <= views.columns(sys.stdout)
-        click.echo(f"{start}  {click.style(remark, dim=True)}" if remark and is_inline else start.rstrip())
+        click.echo(f"{start}  {click.style(remark, dim=True)}" if remark and is_inline else start)
         if remark and not is_inline:
             views.print_wrapped(remark, width + 15, dim=True)
 

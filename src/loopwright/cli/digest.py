@@ -68,8 +68,8 @@ def _title(found: "Digest") -> str:
 
 def _footnote(found: "Digest") -> str:
     if found.unlisted:
-        more = f"loopwright digest --again -n {sum(found.outcomes.values())}"
-        return f"{found.unlisted:,} earlier runs are counted, but neither listed nor ranked. See `{more}`."
+        more = f"--again -n {sum(found.outcomes.values())}"
+        return f"The earliest {found.unlisted:,} are counted, but neither listed nor ranked. For them, add `{more}`."
     return "" if found.has_news or found.is_first else "`loopwright digest --again` repeats the last digest."
 
 

@@ -46,6 +46,9 @@ class Shelf:
     def is_read(self, run: Run) -> bool:
         return bool(self._execute("SELECT is_read FROM runs WHERE id = ?", [run.id])[0][0])
 
+    def is_applied(self, run: Run) -> bool:
+        return bool(self._execute("SELECT is_applied FROM runs WHERE id = ?", [run.id])[0][0])
+
     def changed(self, since: float, limit: int) -> list[Run]:
         """The newest first."""
         rows = self._execute(f"{CHANGED} ORDER BY created DESC LIMIT ?", [*self._since(since), limit])

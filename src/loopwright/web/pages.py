@@ -86,7 +86,7 @@ class Pages:
             patch = patches.parse(reading.diff(run), *ON_A_RUN)
         except LoopwrightError as error:
             no_patch = str(error)
-        story, status = stories.story(self.shelf, run), 409 if refusal else 200
+        story, status = stories.story(self.shelf, self.repo, run), 409 if refusal else 200
         return self._page("run", status, story=story, patch=patch, no_patch=no_patch, refusal=refusal, draft=draft)
 
     def diff(self, request: Request) -> Response:

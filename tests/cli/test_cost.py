@@ -1,0 +1,141 @@
+import csv
+import io
+import time
+from datetime import datetime
+
+import pytest
+from support.history import DAY, add_run, as_user, typed
+from support.loops import loop_file
+
+from loopwright.api import acceptance
+from loopwright.core.loop import Loop
+from loopwright.core.records import Reply
+from loopwright.journal.loops import LoopBook
+from loopwright.workspace.repo import Repo
+
+
+@pytest.fixture
+def journal(project):
+    with as_user(project) as journal:
+        yield journal
+
+
+@pytest.fixture
+def noon(monkeypatch):
+    moment = datetime(2021, 6, 30, 12).timestamp()
+    monkeypatch.setattr(time, "time", lambda: moment)
+    return moment
+
+
+def test_only_billed_money_is_summed_and_the_rest_is_labelled(project, journal, noon):
+    calls = [
+        {},
+        {"cost_usd": 0.5, "cost_basis": "streamed", "role": "reviewer", "agent": "claude:opus"},
+        {"cost_usd": 4, "cost_basis": "reservation"},
+        {"cost_usd": 0, "cost_basis": "unmetered", "agent": "cmd:mine"},
+        {"cost_usd": 0, "cost_basis": "unmetered", "role": "first"},
+        {"cost_usd": None, "cost_basis": None, "reply": None, "reserved_usd": 2},
+    ]
+    add_run(journal, project.path, "a", noon, calls)
+    add_run(
+        journal, project.path, "b", noon - DAY, [{"cost_usd": 7}], settings=Loop(billing="subscription"), loop="fix"
+    )
+    add_run(journal, project.path, "old", noon - 30 * DAY, [{}])
+    add_run(journal, "/elsewhere", "other", noon, [{}])
+
+    report, text = typed("cost", "--json").json, typed("cost").out
+
+    amounts = {"usd": 5.5, "estimated_usd": 0.5, "written_off_usd": 4, "reserved_usd": 2, "subscription_usd": 7}
+    assert report["total"] == {"calls": 6, "unmetered_calls": 1, **amounts}
+    sums = {by: {row[by]: row["usd"] for row in report[f"by_{by}"]} for by in ("day", "loop", "role", "model")}
+    assert sums == {
+        "day": {"2021-06-29": 0, "2021-06-30": 5.5},
+        "loop": {"backlog": 5.5, "fix": 0},
+        "role": {"maker": 5, "reviewer": 0.5},
+        "model": {"claude:sonnet": 5, "claude:opus": 0.5, "cmd:mine": 0},
+    }
+    for label in ("$0.50 of it estimated", "$4.00 of it written off", "$7.00 on a subscription", "1 unmetered call"):
+        assert label in text
+    assert text.splitlines()[-1] == "Next: loopwright digest"
+    assert typed("cost", "--json", "--loop", "fix")["total"]["calls"] == 1
+
+
+def test_a_days_kept_sums_follow_new_and_settled_calls(project, journal, noon):
+    def billed():
+        return typed("cost", "--json")["total"]["usd"]
+
+    add_run(journal, project.path, "a", noon - DAY, [{}])
+    assert (billed(), billed()) == (1, 1)
+    add_run(journal, project.path, "b", noon - DAY, [{}, {"cost_usd": None, "cost_basis": None, "reply": None}])
+    assert billed() == 2
+    open_call = next(call for call in journal.ledger.calls("b") if not call.reply)
+    journal.ledger.settle(open_call, Reply("finished", cost_usd=3, cost_basis="reported"))
+    assert billed() == 5
+
+
+def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
+    def deliver(run, **fields):
+        project.git("switch", "-qc", f"loopwright/{run}", "main")
+        project.write({run: run})
+        project.git("add", "-A")
+        project.git("commit", "-qm", f"Do it\n\nLoopwright-Run: {run}")
+        project.git("switch", "-q", "main")
+        return add_run(journal, project.path, run, time.time() - 5, [{}], branch=f"loopwright/{run}", **fields)
+
+    journal.mark_read(deliver("applied"), applied=True)
+    for run in ("merged", "squashed", "undone", "redone", "tried"):
+        deliver(run)
+    deliver("byloop", merged="abc")
+    deliver("rejected", outcome="failed")
+    project.git("merge", "-q", "--no-edit", "loopwright/merged")
+    project.git("branch", "-qd", "loopwright/merged")
+    project.git("merge", "-q", "--squash", "loopwright/squashed")
+    project.git("commit", "-q", "--no-edit")
+    project.git("merge", "-q", "--no-edit", "loopwright/undone")
+    project.git("revert", "--no-edit", "-m1", "HEAD")
+    project.git("cherry-pick", "loopwright/redone")
+    project.git("revert", "--no-edit", "HEAD")
+    project.git("revert", "--no-edit", "HEAD")
+    project.git("switch", "-q", "loopwright/tried")
+
+    fates = {result.run: result.fate for result in acceptance.results(journal, Repo(project.path))}
+
+    merged = dict.fromkeys(("merged", "squashed", "redone", "byloop"), "merged")
+    assert fates == merged | {"applied": "applied", "undone": "reverted", "tried": "waiting", "rejected": "rejected"}
+    (row,) = typed("cost", "--json")["by_loop"]
+    assert (row["delivered"], row["accepted"], row["reverted"], row["usd_per_accepted"]) == (8, 5, 1, 1.6)
+    assert [entry["run"] for entry in typed("digest", "--json")["reverted"]] == ["undone"]
+
+
+def test_a_forecast_counts_idle_days_since_the_loop_began_and_not_today(project, journal, noon):
+    for day in range(8):
+        add_run(journal, project.path, f"a{day}", noon - day * DAY, [{"cost_usd": 2 if day else 99}])
+    add_run(journal, project.path, "began", noon - 14 * DAY)
+    add_run(journal, project.path, "young", noon, [{}], loop="young")
+    add_run(journal, project.path, "off", noon - DAY, [{}], loop="off")
+    loop_file(project, "off")
+    LoopBook(journal.database, str(project.path), "off").set(is_disabled=1)
+
+    found = {each["loop"]: each for each in typed("cost", "--json", "--days", "1")["forecast"]}
+
+    assert [found["backlog"][key] for key in ("usd", "low_usd", "high_usd", "history_days")] == [30, 0, 60, 14]
+    assert (found["young"]["usd"], "rough" in found["young"]["note"]) == (30, True)
+    assert (found["off"]["usd"], found["off"]["note"]) == (0, "it is disabled")
+
+
+def test_no_cell_of_the_csv_is_a_formula(project, journal, noon):
+    for number, name in enumerate(["=1+1", "\t+1", "-1", "@SUM(A1)", 'a,"b";=2\n=3']):
+        add_run(journal, project.path, f"r{number}", noon, [{"agent": name, "cost_basis": "unmetered"}], loop=name)
+
+    rows = list(csv.DictReader(io.StringIO(typed("cost", "--csv").out)))
+
+    assert {row["loop"] for row in rows} == {"'=1+1", "'+1", "'-1", "'@SUM(A1)", 'a,"b";\'=2 =3'}
+    assert all((row["model"], row["usd"]) == (row["loop"], "") for row in rows)
+
+
+def test_a_repository_with_no_commit_has_no_cost_and_no_news(project, journal):
+    project.git("update-ref", "-d", "HEAD")
+
+    assert typed("cost").out.startswith("No agent was called in the last 30 days.")
+    assert "No run began or ended." in typed("digest").out
+    assert typed("cost", "--csv", "--json").code == typed("digest", "--since", "lately").code == 2
