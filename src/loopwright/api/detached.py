@@ -44,7 +44,7 @@ def decide(run: Run, choice: str, seen: str, text: str = "") -> None:
 
 
 def _start(run: Run, words: list[str]) -> None:
-    """Each of these commands logs an event as soon as it has taken the run and stored the decision."""
+    """Each of these commands logs an event once it has taken the run. Then it either works on, or ends."""
     shelf = Shelf(Journal(), run.repo)
     before, deadline = shelf.last_events(run.id, 1)[1], time.monotonic() + PATIENCE
     with tempfile.TemporaryFile() as said:
@@ -59,7 +59,7 @@ def _start(run: Run, words: list[str]) -> None:
         threading.Thread(target=process.wait, daemon=True).start()
         while time.monotonic() < deadline:
             has_ended = process.returncode is not None
-            if shelf.last_events(run.id, 1)[1] > before:
+            if shelf.last_events(run.id, 1)[1] > before and (has_ended or not shelf.journal.run(run.id).outcome):
                 return
             if has_ended:
                 said.seek(0)

@@ -9,9 +9,8 @@ from loopwright.journal.store import Journal
 # Those that began since then, and the older ones that came to an end since then.
 CHANGED = """
     SELECT id, created, outcome FROM runs WHERE repo = ? AND created > ?
-    UNION ALL SELECT id, created, outcome
-    FROM (SELECT DISTINCT run FROM events WHERE kind = 'outcome' AND at > ?) AS ended CROSS JOIN runs
-    WHERE id = run AND repo = ? AND created <= ?"""
+    UNION ALL SELECT DISTINCT id, created, outcome FROM events CROSS JOIN runs
+    WHERE kind = 'outcome' AND at > ? AND id = run AND repo = ? AND created <= ?"""
 
 
 class Shelf:
