@@ -35,6 +35,7 @@ class Conversation:
     """The tree on which the last turn ended."""
     refusals: list[str] = field(default_factory=list)
     """The signature of each refusal in this turn."""
+    knows_red: bool = False
 
 
 def home() -> Path:
@@ -94,7 +95,10 @@ def end_turn(checkout: Path, folder: Path, watcher: Watcher, is_first_try: bool,
     earlier = [] if is_first_try else talk.refusals
     signature = "".join(attempt.signature for attempt in reading.attempts(run)) if run.outcome == Outcome.FAILED else ""
     cap = json.loads(policy)["limits"]["attempts"]
-    verdict = verdict_on(run, Round(earlier, signature, cap, is_told=tree == talk.told, asks=asks))
+    verdict = verdict_on(
+        run, Round(earlier, signature, cap, is_told=tree == talk.told, asks=asks, knows_red=talk.knows_red)
+    )
+    talk.knows_red |= run.outcome == Outcome.VERIFIED and bool(verdict.for_maker)
     if verdict.for_maker:
         talk.refusals = [*earlier, signature]
     else:

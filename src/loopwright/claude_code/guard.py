@@ -3,19 +3,34 @@
 It is started without site-packages, so all that it imports must need only the standard library.
 """
 
+from __future__ import annotations
+
 import fcntl
 import json
 import os
 import re
+import signal
 import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 from loopwright.hooks import after_edit, deny, watch
 
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from typing import Any
+
 AUDIT, GUARD = "audit.jsonl", "guard.json"
+SECONDS = {
+    "SessionStart": 300,
+    "UserPromptSubmit": 60,
+    "PreToolUse": 60,
+    "PostToolUse": after_edit.SECONDS + 60,
+    "PostToolUseFailure": 60,
+    "Stop": 3600,
+}
+"""After this long, Claude Code ends a hook and goes on as if it had agreed."""
 LOGGED = ("command", "file_path", "notebook_path", "url", "pattern", "path", "query", "description", "skill")
 
 
@@ -136,6 +151,12 @@ def broken(event: str, error: Exception) -> dict[str, Any]:
 
 def main(event: str, root: str, home: str) -> None:
     """Every hook of the kit. Only those around a turn pay for importing the rest of Loopwright."""
+
+    def out_of_time(*_: object) -> None:
+        raise RuntimeError("it ran out of time")
+
+    signal.signal(signal.SIGALRM, out_of_time)
+    signal.alarm(SECONDS[event] - 10)
     try:
         call = json.load(sys.stdin)
         guard = Guard(folder_of(home, call))

@@ -5,19 +5,11 @@ import re
 from typing import Any
 
 from loopwright.claude_code import json_text
+from loopwright.claude_code.guard import SECONDS
 from loopwright.core import kit
 from loopwright.core.errors import UsageError
-from loopwright.hooks import after_edit
 
 SETTINGS, SCRIPT = ".claude/settings.json", ".claude/loopwright/hook.sh"
-SECONDS = {
-    "SessionStart": 300,
-    "UserPromptSubmit": 60,
-    "PreToolUse": 60,
-    "PostToolUse": after_edit.SECONDS + 60,
-    "PostToolUseFailure": 60,
-    "Stop": 3600,
-}
 Before = dict[str, str | None]
 """For each part that the kit adds to: None if it was absent, or the white space in it if it was empty."""
 

@@ -1,5 +1,6 @@
 """Whether a conversation's turn may end, as a pure function of its run and of the rounds before."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from loopwright.core.text import clip, count, one_line
 
 MOST_ROUNDS = 8
 """Claude Code overrides a ninth refusal in a row, and then says nothing of why."""
+STILL_RED = "failed as on the base|was red already|is red on the base"
 WEAKENED = "green only with its change to the exam"
 
 
@@ -28,13 +30,19 @@ class Round:
     is_told: bool
     """An earlier turn ended on this very tree, so the person knows."""
     asks: bool
+    knows_red: bool
+    """The maker has been reminded, once, of the failures that the base had too."""
 
 
 def verdict_on(run: Run, now: Round) -> Verdict:
     why, number, cap = one_line(run.reason, 400), len(now.earlier) + 1, min(now.cap, MOST_ROUNDS)
     if run.outcome == Outcome.VERIFIED:
         checks = "; ".join(gate.detail for gate in run.evidence if gate.gate == "checks")
-        return Verdict(f"verified (run {run.id}): {one_line(checks, 400)}")
+        if not re.search(STILL_RED, checks):
+            return Verdict(f"verified (run {run.id}): {one_line(checks, 400)}")
+        red = f"nothing got worse, but what was red is STILL RED (run {run.id}): {one_line(checks, 400)}"
+        ask = "If your task was to make that pass, you are not done. If not, leave it, and tell the user."
+        return Verdict(red, "" if now.knows_red or number > cap else f"Since this conversation began, {red}\n\n{ask}")
     if run.outcome not in (Outcome.FAILED, Outcome.NEEDS_APPROVAL):
         return Verdict(f"NOT verified: the gates could not finish. {why} See `loopwright show {run.id}`.")
     is_held = run.outcome == Outcome.NEEDS_APPROVAL

@@ -3,13 +3,18 @@
 This only saves the agent time. A script can still write the file, and the policy gate refuses that.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import re
 import shlex
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any
+
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from typing import Any
 
 Rules = Mapping[str, Mapping[str, str]]
 """For each kind of path: its regexes, each with a word that a match must hold. Compiling them all would be slow."""

@@ -3,16 +3,21 @@
 A look costs one `stat` for each folder and each denied file. Only a folder that has changed is listed.
 """
 
+from __future__ import annotations
+
 import os
 import re
 import time
 import zlib
 from collections.abc import Mapping
-from typing import Any
 
 from loopwright.hooks import deny
 
-MOST_FOLDERS = 2000
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from typing import Any
+
+MOST_FOLDERS = 1000
 """The shallowest. The Stop hook's gates see what git sees in the others."""
 NOT_WALKED = (".git", "node_modules", "__pycache__", ".tox", ".nox")
 GENERATED_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG"}
