@@ -93,3 +93,12 @@ def test_issue_to_pr_takes_only_labelled_issues_and_answers_a_comment(project, g
 
     assert f"#{wanted}" in pull.body and len(github.pulls) == 1
     assert github.git("show", f"{pull.head}:calc.py").endswith("a + b\n# The sum.")
+
+
+def test_ci_sweeper_delivers_nothing_that_leaves_the_failure_in_place(project, github):
+    github.workflow_run(log="##[error]assert -1 == 5")
+    init(project, "ci-sweeper", "echo '# Looked at.' >> calc.py", "--check", "false", "--check", "true")
+
+    (run,) = one_pass(project, "ci-sweeper", code=1)
+
+    assert run["outcome"] == "failed" and not github.pulls
