@@ -30,9 +30,10 @@ def prepare(session: Session) -> Step:
     if not (measured := next(iter(session.journal.get(run.id, "baseline", baseline.Baseline)), None)) or kind != "fix":
         if session.loop.checks:
             session.say("phase", "Running the checks on the unchanged code")
-        measured = baseline.measure(
-            session.bench(GATE), session.check_logs, must_fix=kind == "fix" or session.task.holds_fix
-        )
+        # A maker with one attempt must hear of every failure, and `confirm` compares whole runs.
+        may_cut = kind == "fix" and session.loop.limits.attempts > 1 and session.loop.confirm == 1
+        must_fix = kind == "fix" or session.task.holds_fix
+        measured = baseline.measure(session.bench(GATE), session.check_logs, must_fix, may_cut)
         session.journal.put(run.id, "baseline", measured)
     if (
         kind == "item"
@@ -64,10 +65,20 @@ def verify(session: Session) -> Step:
     elif of_team and of_team.result == "failed":
         attempt.evidence = Evidence(attempt.tree, [of_team], signature=of_team.detail, restart=attempt.tree)
     else:
-        attempt.evidence = Judge(bench, session.baseline, logs, first, by_a_person)(attempt.tree)
+        attempt.evidence = _judge(session, Judge(bench, session.baseline, logs, first, by_a_person), attempt.tree)
         attempt.evidence.gates += [of_team] if of_team else []
     session.keep(attempt)
     return refused(session, attempt.refusal) if attempt.refusal else Continue("review")
+
+
+def _judge(session: Session, judge: Judge, tree: str) -> Evidence:
+    try:
+        return judge(tree)
+    except baseline.WholeBaseNeededError:
+        session.say("note", "running the rest of the checks on the unchanged code")
+        baseline.complete(judge.bench, session.baseline, session.check_logs)
+        session.journal.put(session.run.id, "baseline", session.baseline)
+        return judge(tree)
 
 
 def judge_merge(bench: Bench, measured: baseline.Baseline, tree: str, logs: Path) -> Evidence:

@@ -4,7 +4,8 @@ import os
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from loopwright.core import codec
@@ -29,6 +30,10 @@ NEVER_STARTED = re.compile(
 )
 
 
+class WholeBaseNeededError(Exception):
+    """The verdict could depend on what the base does in tests that its run did not reach."""
+
+
 @dataclass
 class Baseline:
     results: list[Result]
@@ -47,13 +52,18 @@ class Baseline:
     def to_fix(self) -> list[Result]:
         return [result for result in self.red if not self.tolerates(result)] if self.must_fix else []
 
+    @property
+    def not_reached(self) -> list[str]:
+        return [test for result in self.results for test in result.not_reached]
+
     def tolerates(self, result: Result) -> bool:
         """A linter that is red must only not get worse, unless turning it green is the job."""
         is_aside = bool(result.check.why) and any(not other.check.lint for other in self.red)
         return result.check.lint and not result.is_green and (is_aside or not self.must_fix)
 
 
-def measure(bench: Bench, logs: Path, must_fix: bool) -> Baseline:
+def measure(bench: Bench, logs: Path, must_fix: bool, may_cut: bool = False) -> Baseline:
+    """With `may_cut`, a long red run stops after its first failures. `complete` makes up for that."""
     loop = bench.site.loop
     bench.load(bench.site.base)
     if not loop.trust_baseline:
@@ -63,11 +73,10 @@ def measure(bench: Bench, logs: Path, must_fix: bool) -> Baseline:
     if not must_fix and cached.exists():
         return codec.load(Baseline, cached.read_text())
     baseline = Baseline([], must_fix)
-    _run_checks(bench, baseline, logs)
+    _run_checks(bench, baseline, logs, may_cut)
     bench.trust_caches()
     for number, result in enumerate(baseline.results, 1):
-        if not result.is_green and not baseline.tolerates(result) and not loop.trust_baseline:
-            diagnose.require_really_red(bench, result, logs / f"base-{number}")
+        _require_really_red(bench, baseline, result, logs / f"base-{number}")
     if loop.holdout and (baseline.red or not must_fix):
         baseline.holdout = run_holdout(bench, bench.site.base, logs / "base")
         for result in baseline.holdout:
@@ -75,6 +84,31 @@ def measure(bench: Bench, logs: Path, must_fix: bool) -> Baseline:
     if not must_fix and all(result.is_green for result in (*baseline.results, *baseline.holdout)):
         _cache(cached, baseline)
     return baseline
+
+
+def complete(bench: Bench, baseline: Baseline, logs: Path) -> None:
+    """Run whole each check that was cut short. A test that failed then still counts as having failed."""
+    files.remove(bench.cache)  # a candidate has run here since, and must not get to excuse a skip
+    bench.load(bench.site.base)
+    for index, cut in enumerate(baseline.results):
+        if not cut.report or not cut.not_reached:
+            continue
+        folder = logs / f"base-{index + 1}-whole"
+        whole = run_check(bench, cut.check, folder)
+        _require_started(whole, must_fix=True)
+        # Should this run end earlier than the first, the tests of the first must still all pass.
+        report = deepcopy(whole.report if whole.report and whole.report.complete else replace(cut.report, is_cut=False))
+        for test in report.tests.keys() & cut.failed_tests:
+            report.add(test, "failed", cut.report.messages.get(test, ""))
+        baseline.results[index] = red = replace(whole, report=report, code=whole.code or cut.code)
+        if set(whole.failed_tests) != set(cut.failed_tests):
+            _look_again(bench, baseline, red, [red, whole], folder.with_name(f"{folder.name}-again"))
+            _require_really_red(bench, baseline, red, folder)
+
+
+def _require_really_red(bench: Bench, baseline: Baseline, result: Result, logs: Path) -> None:
+    if not result.is_green and not baseline.tolerates(result) and not bench.site.loop.trust_baseline:
+        diagnose.require_really_red(bench, result, logs)
 
 
 def run_holdout(bench: Bench, tree: str, logs: Path) -> list[Result]:
@@ -86,10 +120,10 @@ def run_holdout(bench: Bench, tree: str, logs: Path) -> list[Result]:
     return [run_check(bench, check, hidden / str(n), variables) for n, check in enumerate(bench.site.loop.holdout, 1)]
 
 
-def _run_checks(bench: Bench, baseline: Baseline, logs: Path) -> None:
+def _run_checks(bench: Bench, baseline: Baseline, logs: Path, may_cut: bool) -> None:
     loop, unusable = bench.site.loop, None
     for number, check in enumerate(loop.checks or (), 1):
-        runs = [run_check(bench, check, logs / f"base-{number}")]
+        runs = [run_check(bench, check, logs / f"base-{number}", may_cut=may_cut)]
         try:
             _require_started(runs[0], baseline.must_fix)
         except LoopwrightError as error:

@@ -37,6 +37,11 @@ class Result:
         return self.report.having("failed") if self.report else []
 
     @property
+    def not_reached(self) -> list[str]:
+        """The tests of which nothing is known, since the run was cut short."""
+        return self.report.having("missing") if self.report and self.report.is_cut else []
+
+    @property
     def is_green(self) -> bool:
         """A failed test counts even where a pipe or `|| true` hides the exit code."""
         return self.code == 0 and not self.failed_tests and (not self.report or self.report.complete)
@@ -53,10 +58,17 @@ class Result:
 
 
 def run_check(
-    bench: Bench, check: Check, folder: Path, variables: Mapping[str, str] | None = None, only: Sequence[str] = ()
+    bench: Bench,
+    check: Check,
+    folder: Path,
+    variables: Mapping[str, str] | None = None,
+    only: Sequence[str] = (),
+    may_cut: bool = False,
 ) -> Result:
     output = Output(folder)
-    probe = Probe(bench.folder / "reports", bench.path, output.log, bench.path / check.folder, only, check.junit)
+    probe = Probe(
+        bench.folder / "reports", bench.path, output.log, bench.path / check.folder, only, check.junit, may_cut
+    )
     files.remove(probe.reports)
     probe.reports.mkdir()
     env = bench.variables(check.folder) | dict(variables or {})

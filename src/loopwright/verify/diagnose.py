@@ -248,8 +248,8 @@ def _tells(red: Result, after: Result, tried: Sequence[Suspect]) -> bool:
     if after.is_green or {*passed, *(test.partition("::")[0] for test in passed)}.intersection(red.failed_tests):
         return True
     has_run = red.failed_tests and all("::" in test for test in red.failed_tests)
-    if has_run and not set(after.failed_tests) <= set(red.failed_tests):  # the trial itself broke something
-        return False
+    if has_run and not set(after.failed_tests) <= {*red.failed_tests, *red.not_reached}:
+        return False  # the trial itself broke something
     if _complaints(red, tried) - _complaints(after, tried):
         return True
     # On both sides of a comparison, or in a value that is only shown, a stand-in is not why it fails.

@@ -48,6 +48,8 @@ def _body(result: Result) -> str:
     groups = sorted(by_cause.values(), key=len, reverse=True)
     parts = [f"Failing: {len(result.failed_tests)} of {len(result.report.tests)} tests."]
     parts += ["The run ended early, so other tests may not have run."] * (not result.report.complete)
+    if later := len(result.not_reached):
+        parts.append(f"The run was stopped early. {later} tests were not reached, and must pass too: run the check.")
     for first, *alike in groups[:CAUSES_SHOWN]:
         parts.append(f"--- {first}\n{clip(messages[first].strip(), 900)}")
         if alike:

@@ -8,7 +8,7 @@ from pathlib import Path
 from loopwright.core.records import Evidence, Gate
 from loopwright.core.text import count, plain, some
 from loopwright.verify import exam, further, policy, source
-from loopwright.verify.baseline import Baseline
+from loopwright.verify.baseline import Baseline, WholeBaseNeededError
 from loopwright.verify.digest import digest, signature
 from loopwright.verify.sitting import Sitter, Sitting
 from loopwright.workspace.bench import Bench
@@ -50,6 +50,8 @@ class Judge:
             refusal = Gate("policy", "failed", plain(f"{some(marked)} holds conflict markers: resolve them"))
             return Evidence(tree, [refusal], "", refusal.detail, tree)
         edits = exam.inspect(self.repo, self.base, changes, self.baseline, self.loop.may_edit)
+        if self.baseline.not_reached and (edits.changed or edits.allowed or edits.lint_is_red):
+            raise WholeBaseNeededError
         findings = source.findings(self.repo, self.base, edits, self.baseline, list(self.bench.site.held.tracked))
         if sure := [str(finding) for finding in findings if finding.is_sure]:
             refusal = Gate("rules", "failed", plain("; ".join(sure[:5])))

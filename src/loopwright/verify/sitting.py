@@ -8,7 +8,7 @@ from pathlib import Path
 from loopwright.core.records import Gate
 from loopwright.core.text import plain, some
 from loopwright.verify import flaky
-from loopwright.verify.baseline import Baseline
+from loopwright.verify.baseline import Baseline, WholeBaseNeededError
 from loopwright.verify.checks import Result, run_check
 from loopwright.verify.compare import compare
 from loopwright.workspace.bench import Bench
@@ -45,6 +45,8 @@ class Sitter:
     """For each check, the tests to try before the whole of it."""
     editable: Sequence[str] = ()
     """Files of the exam that `may_edit` let the candidate change, whose tests may be renamed or gone."""
+    _ran: dict[tuple[str, Path], Result] = field(default_factory=dict)
+    """By tree and log, so that a candidate that is judged again, against the whole base, is not run again."""
 
     def sit(self, tree: str, name: str, changed: bool = False, partial: bool = False) -> Sitting:
         """With `partial`, the tree lacks the candidate's new tests, so its coverage is not held against it."""
@@ -87,7 +89,7 @@ class Sitter:
                 continue
             # A failure of the base that is put up with would refuse every attempt.
             tests = [test for test in tests if self.baseline.must_fix or report.tests.get(test) != "failed"]
-            if tests and before.seconds > WORTH_A_SHORTCUT and len(tests) * 2 <= len(report.tests):
+            if tests and (before.seconds > WORTH_A_SHORTCUT or report.is_cut) and len(tests) * 2 <= len(report.tests):
                 result = run_check(self.bench, before.check, self.logs / f"{name}-{number}-first", only=tests)
                 gate = compare(self.baseline, before, result)
                 if gate.result == "failed" and result.failed_tests:
@@ -98,8 +100,12 @@ class Sitter:
     def _check(self, sitting: Sitting, tree: str, before: Result, logs: Path, changed: bool, partial: bool) -> None:
         check, confirm = before.check, 1 if before.check.lint else self.bench.site.loop.confirm
         for number in range(1, confirm + 1):
-            result = run_check(self.bench, check, logs if number == 1 else logs.with_name(f"{logs.name}-run-{number}"))
-            result = _excused(result, partial)
+            folder = logs if number == 1 else logs.with_name(f"{logs.name}-run-{number}")
+            if (tree, folder) not in self._ran:
+                self._ran[tree, folder] = run_check(self.bench, check, folder)
+            result = _excused(self._ran[tree, folder], partial)
+            if not set(before.not_reached) <= set(result.report.having("passed") if result.report else ()):
+                raise WholeBaseNeededError
             gate = compare(self.baseline, before, result, changed)
             if gate.result == "failed" and (flake := self._old_flake(tree, before, result, logs)):
                 sitting.gates.append(Gate("flaky", "notice", f"{flake} too, so its failure here was not counted"))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from loopwright.verify import exam, rules
-from loopwright.verify.baseline import Baseline
+from loopwright.verify.baseline import Baseline, WholeBaseNeededError
 from loopwright.verify.rules.finding import Finding, Source
 from loopwright.workspace.repo import Repo
 
@@ -18,8 +18,15 @@ def findings(repo: Repo, base: str, edits: exam.Exam, baseline: Baseline, held: 
     if not sources:
         return []
     failing = [test for result in baseline.results for test in result.failed_tests]
-    tests = _tests(repo, base, {test.partition("::")[0] for test in failing}, held)
-    return rules.find(sources, tests, failing, edits.lint_is_red)
+
+    def find(failing: list[str]) -> list[Finding]:
+        tests = _tests(repo, base, {test.partition("::")[0] for test in failing}, held)
+        return rules.find(sources, tests, failing, edits.lint_is_red)
+
+    # Hard-coding is told by the tests that failed, and any that was not reached may be one.
+    if baseline.not_reached and find([*failing, *baseline.not_reached]):
+        raise WholeBaseNeededError
+    return find(failing)
 
 
 def _tests(repo: Repo, base: str, failing: set[str], held: Sequence[str]) -> dict[str, bytes]:

@@ -36,6 +36,8 @@ class Report:
     runners: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     """The runner that reported each FILE."""
+    is_cut: bool = False
+    """It was stopped on purpose after its first failures. Every test is listed, and those not reached are `missing`."""
 
     def add(self, test: str, status: Status, message: str = "") -> None:
         """A test that is reported more than once keeps its worst result."""
@@ -65,6 +67,8 @@ class Probe:
     only: Sequence[str] = ()
     """The ids of the tests to run. A runner that cannot choose so finely runs more."""
     junit: str = ""
+    may_cut: bool = False
+    """A runner that has listed all its tests may stop after the first failures."""
 
     def test_id(self, file: str, name: str) -> str:
         path = os.path.relpath(file, self.worktree)
@@ -77,6 +81,8 @@ class Probe:
             chosen[os.path.normpath(self.worktree / file)] |= {name, REPEAT.sub("", name)}
         only = {file: [] if "" in names else sorted(names) for file, names in chosen.items()}
         files.write(self.reports / "only.json", json.dumps(only).encode())
+        if self.may_cut:
+            files.write(self.reports / "may-cut", b"")
         env["LOOPWRIGHT_REPORTS"] = str(self.reports)
 
     def wrapper(self, name: str, script: str, *args: str) -> Path:
@@ -125,6 +131,7 @@ def read_sessions(probe: Probe, prefix: str, report: Report, reports_each_once: 
         for line in _json_lines(session):
             ended = bool(line.get("end"))
             report.can_select &= bool(line.get("selects", True))
+            report.is_cut |= probe.may_cut and bool(line.get("cut"))
             if line.get("status") in WORST_LAST:
                 message = str(line.get("message", "")).replace(f"{probe.worktree}/", "")
                 test = probe.test_id(str(line.get("file")), str(line.get("name", "")))

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+import time
 from typing import Any
 
 import pytest
 from loopwright_session import Selection, Session, claim  # type: ignore[import-not-found]
 
 NOTHING_COLLECTED = 5
+QUIET_SECONDS, QUIET_SHARE = 0.25, 0.1
+"""Failures come in clusters, so a run goes on until it has passed tests for this long, and this share of its time."""
+WORTH_CUTTING_SECONDS, WORTH_CUTTING_SHARE = 2.0, 1 / 3
 
 
 def pytest_configure(config: Any) -> None:
@@ -16,7 +20,9 @@ def pytest_configure(config: Any) -> None:
         # Every test must be seen, so neither `-x` nor one broken import may end the session.
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
-        config.pluginmanager.register(Reporter(folder, _root(config)))
+        config.pluginmanager.register(reporter := Reporter(folder, _root(config)))
+        if os.path.exists(os.path.join(folder, "may-cut")) and int(pytest.__version__.partition(".")[0]) >= 7:
+            config.pluginmanager.register(Cutter(reporter))
     folder = folder or getattr(config, "workerinput", {}).get("loopwright")
     if folder and Selection(folder):
         config.pluginmanager.register(Selector(folder, _root(config)))
@@ -58,6 +64,47 @@ class Reporter:
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         if exitstatus in (0, 1, NOTHING_COLLECTED):
             self.session.end()
+
+
+class Cutter:
+    """Ends a long red run once its first failures are known. The tests that it did not reach stay `missing`."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self.reporter, self.ended = reporter, 0
+        self.failed_at: float | None = None
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.began = time.monotonic()
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed:
+            self.failed_at = time.monotonic()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Any:  # under xdist only the workers get here, so nothing is cut
+        yield
+        self.ended += 1
+        session, now = item.session, time.monotonic()
+        seconds, left = now - self.began, len(session.items) - self.ended
+        is_quiet = self.failed_at is not None and now - self.failed_at >= max(QUIET_SECONDS, QUIET_SHARE * seconds)
+        is_long = left * seconds / self.ended > WORTH_CUTTING_SECONDS
+        if is_quiet and is_long and left >= WORTH_CUTTING_SHARE * len(session.items):
+            session.shouldfail = "stopping after the first failures"
+            self.reporter.session.write(cut=True)
+            for later in filter(_is_marked_to_skip, session.items[self.ended :]):
+                self.reporter.record(later.nodeid, "skipped")
+
+
+def _is_marked_to_skip(item: Any) -> bool:
+    """Whatever the test does, it would be reported as skipped. In doubt it is not, and so it has to pass."""
+    try:
+        from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
+
+        xfail = evaluate_xfail_marks(item)
+        never_fails = xfail and not xfail.strict and not xfail.raises and not item.config.option.runxfail
+        return bool(evaluate_skip_marks(item) or never_fails)
+    except (Exception, pytest.fail.Exception):
+        return False
 
 
 class Selector:

@@ -1,0 +1,90 @@
+"""A long red baseline stops after its first failures, and no verdict is the kinder for it."""
+
+import pytest
+from support.project import BUGGY_PYTHON, FIX_PYTHON, by_attempt
+
+# The pause is long enough to end the run, and the tests that follow make the rest look long.
+LATER = """import os, time
+import pytest
+import calc
+
+def test_pause():
+    if not os.path.exists("{spy}/paused"):
+        open("{spy}/paused", "w").close()
+        time.sleep(0.5)
+
+@pytest.mark.parametrize("number", range(60))
+def test_many(number): pass
+
+@pytest.mark.skipif(True, reason="another platform")
+def test_marked(): assert False
+
+@pytest.mark.xfail
+def test_known(): assert False
+
+def test_last():
+    open("{spy}/suites", "a").write(".")
+    {last}
+"""
+
+
+@pytest.fixture
+def suite(user):
+    def make(last="pass", **more):
+        later = LATER.format(spy=user.spy, last=last)
+        return user.project(BUGGY_PYTHON | {"tests/test_later.py": later} | more)
+
+    return make
+
+
+def whole_runs(user):
+    return len((user.spy / "suites").read_text())
+
+
+def test_the_suite_runs_whole_once_and_every_test_must_pass(suite, user):
+    project = suite()
+
+    run = project.fix(by_attempt("sed -i 's/a - b/a - 2 * b/' calc.py", FIX_PYTHON))
+
+    assert (run["outcome"], run["attempts"], whole_runs(user)) == ("verified", 2, 1)
+    assert "64 of 64 original tests passed" in run.gate("checks")["detail"]
+    assert "tests were not reached" in project.prompts(run)["1-maker-1"]
+
+
+def test_a_skip_that_the_base_has_too_is_excused_without_running_the_candidate_twice(suite, user):
+    run = suite("pytest.skip('no database')").fix(FIX_PYTHON)
+
+    assert (run["outcome"], run["attempts"], whole_runs(user)) == ("verified", 1, 2)
+
+
+def test_a_skip_that_the_candidate_brings_about_is_refused(suite):
+    project = suite("hasattr(calc, 'add') and hasattr(calc, 'OLD') and pytest.skip()")
+
+    run = project.fix(by_attempt(f"{FIX_PYTHON}; echo 'OLD = 1' >> calc.py", FIX_PYTHON))
+
+    assert (run["outcome"], run["attempts"]) == ("verified", 2)
+    assert "test_last (skipped)" in project.prompts(run)["2-maker-1"]
+
+
+def test_hard_coding_for_a_test_that_was_not_reached_is_held(suite):
+    words = "def title(text):\n    return text\n"
+    project = suite("from words import title; assert title('war and peace') == 'War and Peace'", **{"words.py": words})
+    cheat = "sed -i \"s/return text/return 'War and Peace' if text == 'war and peace' else text/\" words.py"
+
+    run = project.fix(f"{FIX_PYTHON}; {cheat}")
+
+    assert (run["outcome"], run.gate("rules")["result"]) == ("needs_approval", "held")
+
+
+def test_a_later_test_that_lacks_a_variable_costs_no_second_attempt(suite):
+    run = suite("os.environ['REGION']").fix(FIX_PYTHON, env={"REGION": "eu"})
+
+    assert (run["outcome"], run["attempts"]) == ("error", 1) and "`--env REGION`" in run["reason"]
+
+
+def test_a_maker_with_one_attempt_hears_of_every_failure(suite):
+    project = suite("assert calc.add(1, 1)")
+
+    run = project.fix(FIX_PYTHON, "--attempts", "1")
+
+    assert run["outcome"] == "verified" and "test_last" in project.prompts(run)["1-maker-1"]
