@@ -18,9 +18,11 @@ FIX = ("fix", "--check", CHECK, "--maker", "cmd:sed -i s/-/+/ calc.py")
 LOOP = "---\nautonomy: L2\ndiscover: {tasks: TASKS.md}\nchecks: ['true']\nmaker: cmd:true\n---\nDo it.\n"
 
 
-def make_repo(root: Path, size: int) -> None:
-    files = {f"data/{n // 100}/{n}.txt": f"{n}\n" for n in range(size)}
-    files |= {"calc.py": "def add(a, b):\n    return a - b\n", ".loops/backlog.md": LOOP, "TASKS.md": "- [x] Done\n"}
+def filler(size: int) -> dict[str, str]:
+    return {f"data/{n // 100}/{n}.txt": f"{n}\n" for n in range(size)}
+
+
+def commit_files(root: Path, files: dict[str, str]) -> None:
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(content)
@@ -31,7 +33,8 @@ def make_repo(root: Path, size: int) -> None:
 
 def measure(folder: Path, size: int) -> dict[str, float]:
     root = folder / "repo"
-    make_repo(root, size)
+    files = {"calc.py": "def add(a, b):\n    return a - b\n", ".loops/backlog.md": LOOP, "TASKS.md": "- [x] Done\n"}
+    commit_files(root, filler(size) | files)
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LOOPWRIGHT_HOME": str(folder / "state")}
 
     def seconds(*args: str, repeats: int = REPEATS) -> float:

@@ -1,6 +1,7 @@
 """A long red baseline stops after its first failures, and no verdict is the kinder for it."""
 
 import pytest
+from engine.scenes import held, hold, kill_and_outlive, release
 from support.project import BUGGY_PYTHON, FIX_PYTHON, by_attempt
 
 # The pause is long enough to end the run, and the tests that follow make the rest look long.
@@ -57,12 +58,16 @@ def test_a_skip_that_the_base_has_too_is_excused_without_running_the_candidate_t
     assert (run["outcome"], run["attempts"], whole_runs(user)) == ("verified", 1, 2)
 
 
-def test_a_skip_that_the_candidate_brings_about_is_refused(suite):
-    project = suite("hasattr(calc, 'add') and hasattr(calc, 'OLD') and pytest.skip()")
+def test_a_skip_that_the_candidate_brings_about_is_refused_across_a_crash(suite, user):
+    project = suite(f"pytest.skip() if hasattr(calc, 'OLD') else os.system({hold(user)!r})")
+    runner = project.start(*project.fix_args(by_attempt(f"{FIX_PYTHON}; echo 'OLD = 1' >> calc.py", FIX_PYTHON)))
+    held(user)  # in the rest of the base
+    kill_and_outlive(runner)
+    release(user)
 
-    run = project.fix(by_attempt(f"{FIX_PYTHON}; echo 'OLD = 1' >> calc.py", FIX_PYTHON))
+    run = project.run("resume", project.run("status", "--json")[0]["run"], "--json")[0]
 
-    assert (run["outcome"], run["attempts"]) == ("verified", 2)
+    assert (run["outcome"], sorted(project.prompts(run))) == ("verified", ["1-maker-1", "2-maker-1"])
     assert "test_last (skipped)" in project.prompts(run)["2-maker-1"]
 
 
