@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from starlette.testclient import TestClient
 from support import history
 from support.loops import loop_file
-from support.project import Project, User
+from support.project import Project, User, finish
 
 from loopwright.journal.store import Journal
 from loopwright.web.guard import Keys
@@ -67,7 +67,7 @@ def prepare(folder: Path, more: int, days: int) -> dict[str, Callable[[], None]]
 
 
 def type_in(project: Project, command: str) -> None:
-    typed = project.run(*command.split())
+    typed = finish(project.start(*command.split()))
     assert typed.code == 0, typed.err
 
 
@@ -79,7 +79,7 @@ def main() -> None:
             # In turns, so that a change in the machine's load falls on every column alike.
             first, *later = ([milliseconds(column[name]) for column in columns] for _ in range(REPEATS + 1))
             if name == "`cost`":
-                print("| `cost`, the first time | " + " | ".join(f"{each:.0f} ms" for each in first) + " |")
+                print("| `cost`, summing every day afresh | " + " | ".join(f"{each:.0f} ms" for each in first) + " |")
             medians = map(statistics.median, zip(*later, strict=True))
             print(f"| {name} | " + " | ".join(f"{each:.0f} ms" for each in medians) + " |", flush=True)
 

@@ -71,6 +71,8 @@ def test_a_days_kept_sums_follow_new_and_settled_calls(project, journal, noon):
     open_call = next(call for call in journal.ledger.calls("b") if not call.reply)
     journal.ledger.settle(open_call, Reply("finished", cost_usd=3, cost_basis="reported"))
     assert billed() == 5
+    journal.ledger.settle(open_call, Reply("finished", cost_usd=2, cost_basis="reported"))  # as a state branch may
+    assert billed() == 4
 
 
 def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
@@ -86,6 +88,9 @@ def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
     for run in ("merged", "squashed", "undone", "redone", "tried"):
         deliver(run)
     deliver("byloop", merged="abc")
+    project.commit({"pull": "a squash that names no run"})
+    deliver("pulled", merged=project.git("rev-parse", "HEAD"))
+    project.git("revert", "--no-edit", "HEAD")
     deliver("rejected", outcome="failed")
     project.git("merge", "-q", "--no-edit", "loopwright/merged")
     project.git("branch", "-qd", "loopwright/merged")
@@ -101,10 +106,11 @@ def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
     fates = {result.run: result.fate for result in acceptance.results(journal, Repo(project.path))}
 
     merged = dict.fromkeys(("merged", "squashed", "redone", "byloop"), "merged")
-    assert fates == merged | {"applied": "applied", "undone": "reverted", "tried": "waiting", "rejected": "rejected"}
+    reverted = dict.fromkeys(("undone", "pulled"), "reverted")
+    assert fates == merged | reverted | {"applied": "applied", "tried": "waiting", "rejected": "rejected"}
     (row,) = typed("cost", "--json")["by_loop"]
-    assert (row["delivered"], row["accepted"], row["reverted"], row["usd_per_accepted"]) == (8, 5, 1, 1.6)
-    assert [entry["run"] for entry in typed("digest", "--json")["reverted"]] == ["undone"]
+    assert (row["delivered"], row["accepted"], row["reverted"], row["usd_per_accepted"]) == (9, 5, 2, 1.8)
+    assert sorted(entry["run"] for entry in typed("digest", "--json")["reverted"]) == ["pulled", "undone"]
 
 
 def test_a_forecast_counts_idle_days_since_the_loop_began_and_not_today(project, journal, noon):

@@ -69,10 +69,10 @@ def test_an_agents_words_stay_text(project, journal):
     add_run(
         journal, project.path, "a", time.time(), attempts=said, title=words, branch="b", pull_request="data:,>[x](y)"
     )
-    add_run(journal, project.path, "b", time.time(), outcome="blocked", reason="# 1. > no heading")
+    add_run(journal, project.path, "b", time.time(), outcome="blocked", reason="1. # > no list")
 
     html = MarkdownIt().render(typed("digest", "--markdown", "--peek").out)
 
     assert not any(tag in html for tag in ("<img", "<a ", "<b>", "<strong>b", "<blockquote", "<ol"))
-    assert html.count("<h1>") == 1 and "<code>@someone</code>" in html and "**b** ![i](x.png) &lt;b&gt;" in html
+    assert html.count("<h1>") == 1 and "@someone" not in html and "**b** ![i](x.png) &lt;b&gt;" in html
     assert "[2J" not in typed("digest").out

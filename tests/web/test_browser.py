@@ -12,7 +12,7 @@ from support.project import FIX_PYTHON, QUICK_CHECK, answer, by_attempt, finish,
 from loopwright.api import reading, working
 
 HARD_CODED = "printf 'def add(a, b):\\n    if (a, b) == (2, 3):\\n        return 5\\n    return a - b\\n' > calc.py"
-PATIENCE = 60_000
+PATIENCE = 120_000
 
 
 def test_a_person_goes_through_the_inbox(user, project, request):

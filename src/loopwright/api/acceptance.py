@@ -37,14 +37,17 @@ class Landing:
 def results(journal: Journal, repo: Repo, since: float = 0) -> list[Result]:
     """Of the runs begun since then that left a branch. `merged` is by L3, or by a person in git or on GitHub."""
     landed, rows = landings(repo, since), Shelf(journal, str(repo.root)).delivered(since)
-    return [Result(row[0], row[1], _fate(landed.get(row[0]), row[2], row[3], row[4])) for row in rows]
+    return [
+        Result(row[0], row[1], _fate(landed.get(row[0]) or landed.get(row[3]), row[2], row[3], row[4])) for row in rows
+    ]
 
 
 def fate_of(journal: Journal, repo: Repo, run: Run) -> Fate | None:
     """None for a run that left no branch."""
     if not run.branch:
         return None
-    landing = landings(repo, run.created).get(run.id)
+    landed = landings(repo, run.created)
+    landing = landed.get(run.id) or landed.get(run.merged or "")
     return _fate(landing, run.outcome, run.merged, Shelf(journal, run.repo).is_applied(run))
 
 
@@ -57,7 +60,7 @@ def _fate(landing: Landing | None, outcome: str | None, merged: str | None, is_a
 
 
 def landings(repo: Repo, since: float) -> dict[str, Landing]:
-    """A run's commit names it in a trailer, which outlives a merge, a rebase, a squash and the branch's deletion."""
+    """By run, and by commit. A trailer names the run, and outlives a merge, a rebase and the branch's deletion."""
     tips = ["origin/HEAD", *MAIN_LINES, *(f"origin/{name}" for name in MAIN_LINES)]
     current = repo.git.optional("symbolic-ref", "--quiet", "HEAD")
     if current and not current.startswith("refs/heads/loopwright/"):  # to try a run's branch is not to take it
@@ -71,8 +74,8 @@ def landings(repo: Repo, since: float) -> dict[str, Landing]:
         commit, at, *parents = head.split()
         effect = dict.fromkeys(NAMES_RUN.findall(message), True)
         for undone in REVERTS.findall(message):
-            effect |= {run: not is_in for run, is_in in effects.get(undone, {}).items()}
-        found |= {run: Landing(is_in, float(at)) for run, is_in in effect.items()}
+            effect |= {name: not is_in for name, is_in in effects.get(undone, {}).items()}
+        found |= {name: Landing(is_in, float(at)) for name, is_in in effect.items()}
         # To revert a merge commit is to revert what it brought in.
-        effects[commit] = effect or (effects.get(parents[1], {}) if len(parents) > 1 else {})
+        effects[commit] = {commit: True} | (effect or (effects.get(parents[1], {}) if len(parents) > 1 else {}))
     return found

@@ -50,7 +50,6 @@ def _start(run: Run, words: list[str]) -> None:
     with tempfile.TemporaryFile() as said:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "loopwright", *words],
-            cwd=run.repo,
             stdin=subprocess.DEVNULL,
             stdout=said,
             stderr=subprocess.DEVNULL,

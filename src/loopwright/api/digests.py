@@ -117,7 +117,7 @@ def compose(repo: Repo, since: float | None = None, again: bool = False, limit: 
         unlisted=max(0, sum(tally.values()) - len(fresh)),
         to_read=[entry(run, why, "diff") for score, why, run in ranked if score],
         waiting=[entry(run, [run.reason]) for run in waiting],
-        reverted=[entry(run, [], "show") for run in _reverted(journal, repo, since)],
+        reverted=[entry(run, [], "show") for run in _reverted(shelf, repo, since)],
         changed=[entry(run, [_summary(run, attempts[run.id])], "diff") for run in changed],
         reports=[entry(run, [run.report or ""], "show") for run in fresh if run.outcome == Outcome.REPORTED],
         refused=[entry(run, why, "show") for run in fresh if (why := _refusals(run, attempts[run.id]))],
@@ -145,7 +145,7 @@ def _refusals(run: Run, attempts: Sequence[Attempt]) -> list[str]:
     return said + [run.reason.partition(" Last refusal")[0]] * (run.outcome == Outcome.FAILED)
 
 
-def _reverted(journal: Journal, repo: Repo, since: float) -> list[Run]:
+def _reverted(shelf: Shelf, repo: Repo, since: float) -> list[Run]:
     landed = acceptance.landings(repo, since - REVERTS_SOUGHT)
-    undone = [run for run, landing in landed.items() if not landing.is_in and landing.at > since]
-    return [journal.run(run) for run in undone if journal.exists(run)]
+    undone = [name for name, landing in landed.items() if not landing.is_in and landing.at > since]
+    return list({run.id: run for name in undone for run in shelf.known_as(name)}.values())

@@ -9,6 +9,7 @@ from loopwright.core.records import Attempt, Event, Outcome, Run
 from loopwright.core.redact import redact
 from loopwright.engine import ownership
 from loopwright.journal.ledger import Call
+from loopwright.journal.shared import is_live_elsewhere
 from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
@@ -92,7 +93,7 @@ def as_it_stands(journal: Journal, found: Run) -> Run:
     """A run whose process died could not say so itself."""
     if found.outcome is None and not ownership.is_live(found.id):
         found = journal.run(found.id)  # it may have ended just now
-        if found.outcome is None:
+        if found.outcome is None and not is_live_elsewhere(journal.database, found):
             found.outcome, found.reason = Outcome.INTERRUPTED, f"Its process died in the {found.phase} phase."
     return found
 

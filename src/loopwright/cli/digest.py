@@ -115,12 +115,8 @@ def markdown(found: "Digest") -> str:
 
 
 def _inert(text: str) -> str:
-    """No markup. A word that GitHub or a chat would turn into a link or a mention, escaped or not, becomes code."""
+    """One line, which opens no list of its own."""
+    from loopwright.core.markdown import inert
     from loopwright.core.text import one_line
 
-    def word(found: re.Match[str]) -> str:
-        if re.search(r"://|www\.|@\w|#\d", found[0]):
-            return f"`{found[0].replace('`', '')}`"
-        return re.sub(r"[\\`*_\[\]<>&~|!$#]|^[-+=]|(?<=\d)[.)]$", r"\\\g<0>", found[0])
-
-    return re.sub(r"\S+", word, one_line(text, 1200))
+    return re.sub(r"^([-+]|\d+[.)])", lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", inert(one_line(text, 1200)))

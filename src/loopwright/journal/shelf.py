@@ -42,6 +42,11 @@ class Shelf:
             names.append(name)
         return names[1:]
 
+    def known_as(self, name: str) -> list[Run]:
+        """By its id, or by the commit that merged it."""
+        found = [run for column in ("id", "merged") for run in self.journal._where(f"{column} = ?", name)]
+        return [run for run in found if run.repo == self.repo]
+
     def is_read(self, run: Run) -> bool:
         return bool(self._execute("SELECT is_read FROM runs WHERE id = ?", [run.id])[0][0])
 

@@ -18,6 +18,7 @@ SUMS = """
     FROM calls CROSS JOIN runs
     WHERE id = run AND repo = ? AND started >= ? AND started < ? AND role != 'first'
     GROUP BY 1, 2, 3, 4, 5"""
+STAMP = "SELECT COUNT(*), COUNT(cost_usd), SUM(cost_usd) FROM calls WHERE started >= ? AND started < ?"
 
 
 class Sum(NamedTuple):
@@ -32,27 +33,27 @@ class Sum(NamedTuple):
 
 
 def by_day(database: Database, repo: str, days: Sequence[tuple[float, float]]) -> Iterator[list[Sum]]:
-    """Calls are only added, and settled once. So sums hold while a day has as many calls, and none was open."""
-    query = "SELECT day_start, day_end, calls, body FROM day_sums WHERE repo = ? AND day_start >= ?"
+    """Kept sums hold while the day's stamp is the same, which an index alone can tell."""
+    query = "SELECT day_start, day_end, stamp, body FROM day_sums WHERE repo = ? AND day_start >= ?"
     kept = {(row[0], row[1], row[2]): row[3] for row in database.execute(query, [repo, days[0][0]])}
     for start, end in days:
-        calls = database.execute("SELECT COUNT(*) FROM calls WHERE started >= ? AND started < ?", [start, end])[0][0]
-        if body := kept.get((start, end, calls)):
-            yield [Sum(*row) for row in json.loads(body)]
+        (row,) = database.execute(STAMP, [start, end])
+        stamp = f"{row[0]} calls, {row[1]} settled, {row[2] or 0:.6f}"
+        if body := kept.get((start, end, stamp)):
+            yield [Sum(*each) for each in json.loads(body)]
         else:
-            yield _sum_up(database, repo, start, end, calls) if calls else []
+            yield _sum_up(database, repo, start, end, stamp) if row[0] else []
 
 
-def _sum_up(database: Database, repo: str, start: float, end: float, calls: int) -> list[Sum]:
+def _sum_up(database: Database, repo: str, start: float, end: float, stamp: str) -> list[Sum]:
     rows = database.execute(SUMS, [ON_SUBSCRIPTION, repo, start, end])
     sums = [Sum(*(row[column] for column in range(len(Sum._fields)))) for row in rows]
-    if all(each.cost_basis for each in sums):
-        with suppress(LoopwrightError):  # a full disk need not hide the bill
-            database.execute(
-                "INSERT INTO day_sums VALUES (?, ?, ?, ?, ?) ON CONFLICT (repo, day_start, day_end)"
-                " DO UPDATE SET calls = excluded.calls, body = excluded.body",
-                [repo, start, end, calls, json.dumps(sums)],
-            )
+    with suppress(LoopwrightError):  # a full disk need not hide the bill
+        database.execute(
+            "INSERT INTO day_sums VALUES (?, ?, ?, ?, ?) ON CONFLICT (repo, day_start, day_end)"
+            " DO UPDATE SET stamp = excluded.stamp, body = excluded.body",
+            [repo, start, end, stamp, json.dumps(sums)],
+        )
     return sums
 
 
