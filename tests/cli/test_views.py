@@ -29,11 +29,12 @@ def test_progress_and_views_fit_the_terminal(project):
     check = "python -m pytest --quiet --strict-markers tests"
 
     lines = in_terminal(project, "fix", "--maker", f"cmd:{FIX_PYTHON}", "--check", check)
-    lines += in_terminal(project, "status")
+    for view in ("status", "cost", "digest"):
+        lines += in_terminal(project, view)
 
     assert max(map(len, lines)) <= 80
     assert any(line.startswith(("| ", "/ ", "- ", "\\ ")) and "$0.00" in line for line in lines)
-    assert sum(line.startswith("Next: loopwright ") for line in lines) == 2
+    assert sum(line.startswith("Next: loopwright ") for line in lines) == 4
 
 
 def test_each_view_ends_with_the_next_command_and_the_diff_is_a_patch(project):

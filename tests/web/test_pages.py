@@ -124,6 +124,16 @@ def test_a_refused_decision_says_why_and_keeps_the_text(project, journal, client
     assert journal.run("a").outcome == "needs_approval"
 
 
+def test_the_engine_has_the_last_word_on_a_decision(project, journal, client):
+    run = add_run(journal, project.path, "a", time.time(), outcome="blocked", **change(project, {"a": "1"}))
+
+    refused = client.post("/runs/a/decide", data={"choice": "approve", "seen": detached.version(run)})
+    rejected = client.post("/runs/a/decide", data={"choice": "reject", "seen": detached.version(run), "text": "-no"})
+
+    assert (refused.status_code, "so it cannot be approved" in refused.text) == (409, True)
+    assert (rejected.status_code, journal.run("a").reason) == (200, "Rejected by a person: -no")
+
+
 def test_ten_thousand_runs_take_no_more_steps_of_sqlite_than_a_hundred(project, monkeypatch, request):
     steps, connect = [], sqlite3.connect
 

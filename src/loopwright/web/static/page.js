@@ -85,10 +85,12 @@ document.addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   if (form.ariaBusy) event.preventDefault();
   form.ariaBusy = "true";
-  // A refusal brings the text back with it.
-  for (const box of form.querySelectorAll("[data-draft]")) sessionStorage.removeItem(box.dataset.draft);
+  for (const box of form.querySelectorAll("[data-draft]")) sessionStorage.setItem("sent draft", box.dataset.draft);
 });
 
+// A draft is dropped only once the server has answered. A refusal brings the text back with it.
+sessionStorage.removeItem(sessionStorage.getItem("sent draft"));
+sessionStorage.removeItem("sent draft");
 tidyAddress();
 arrive();
 plan();
