@@ -74,7 +74,8 @@ class Tracked:
 
     @property
     def is_pending(self) -> bool:
-        return not self.gone_at and not self.item.is_done and self.handled != self.item.fingerprint
+        is_moot = self.item.head and self.thread.state in ("closed", "merged")
+        return not (self.gone_at or self.item.is_done or is_moot) and self.handled != self.item.fingerprint
 
     @property
     def is_only_reported(self) -> bool:
