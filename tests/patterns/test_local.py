@@ -52,6 +52,13 @@ def test_post_merge_cleanup_reports_and_then_at_l2_fixes_what_it_left_open(proje
     assert (fixed["outcome"], project.delivered(fixed, "README.md")) == ("verified", "Pass --new.")
 
 
+def test_a_merge_that_left_nothing_behind_needs_no_person(project):
+    init(project, "post-merge-cleanup", answer(blocked="Nothing to do: it is tidy."), "--check", "true")
+    step_up(project, "post-merge-cleanup")
+
+    assert [run["outcome"] for run in one_pass(project, "post-merge-cleanup")] == ["reported"]
+
+
 def test_ci_sweeper_runs_the_checks_itself(project):
     init(project, "ci-sweeper", FIX_PYTHON, "--check", QUICK_CHECK)
 

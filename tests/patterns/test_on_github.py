@@ -3,14 +3,10 @@
 from patterns.starting import init, one_pass, prompt_of, step_up
 from support.github import STRANGER
 from support.loops import Webhook
-from support.project import FIX_PYTHON, answer
+from support.project import FIX_PYTHON, QUICK_CHECK, answer
 
 WORKFLOW = {".github/workflows/ci.yml": "on: [push, pull_request]\njobs:\n  test: {runs-on: ubuntu-latest}\n"}
-MENDED = {
-    "calc.py": "def add(a, b):\n    return a + b\n",
-    "check.py": "import unittest, calc\nclass T(unittest.TestCase):\n    def test(self): assert calc.add(2, 3) == 5\n",
-}
-CHECK = "python -m unittest check"
+MENDED = {"calc.py": "def add(a, b):\n    return a + b\n"}
 
 
 def test_daily_triage_joins_ci_issues_and_commits(project, github):
@@ -47,7 +43,7 @@ def test_pr_babysitter_reports_red_ci_and_at_l2_mends_it_on_the_same_branch(proj
     theirs = github.head_of(number)
     github.check(theirs, "test", "failure", log="##[error]assert 6 == 5")
     agent = f"if [ $LOOPWRIGHT_ROLE = reporter ]; then {answer(report='It waits for CI.')}; else {FIX_PYTHON}; fi"
-    init(project, "pr-babysitter", agent, "--check", CHECK)
+    init(project, "pr-babysitter", agent, "--check", QUICK_CHECK)
 
     (reported,) = one_pass(project, "pr-babysitter")
     assert "assert 6 == 5" in prompt_of(project, reported) and not github.sent()
@@ -62,7 +58,7 @@ def test_ci_sweeper_raises_an_alert_for_an_outage_and_proposes_a_fix_for_a_fault
     github.push("main", MENDED)
     github.workflow_run(log="##[error]503 from the registry")
     agent = f"if grep -q '503 from'; then {answer(blocked='Outage: the registry is down.')}; else {FIX_PYTHON}; fi"
-    init(project, "ci-sweeper", agent, "--check", CHECK)
+    init(project, "ci-sweeper", agent, "--check", QUICK_CHECK)
     path = project.path / ".loops/ci-sweeper.md"
     path.write_text(path.read_text().replace("# notify", "notify"))
 
@@ -97,7 +93,7 @@ def test_issue_to_pr_takes_only_labelled_issues_and_answers_a_comment(project, g
 
 def test_ci_sweeper_delivers_nothing_that_leaves_the_failure_in_place(project, github):
     github.workflow_run(log="##[error]assert -1 == 5")
-    init(project, "ci-sweeper", "echo '# Looked at.' >> calc.py", "--check", "false", "--check", "true")
+    init(project, "ci-sweeper", "echo '# Looked at.' >> calc.py", "--check", QUICK_CHECK, "--check", "true")
 
     (run,) = one_pass(project, "ci-sweeper", code=1)
 

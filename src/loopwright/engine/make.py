@@ -9,6 +9,7 @@ from loopwright.core.loop import Agent
 from loopwright.core.records import Attempt, Evidence, Gate, Item, Outcome, Role
 from loopwright.core.text import plain, some
 from loopwright.deliver.merge import unresolved
+from loopwright.discover import commits
 from loopwright.engine import prompts, team, work
 from loopwright.engine.phases import refused
 from loopwright.engine.review import NOT_REVIEWED
@@ -33,6 +34,9 @@ def make(session: Session) -> Step:
     run.attempts, run.tree = attempt.number, attempt.tree
     if attempt.note:
         session.say("note", attempt.note)
+    if _finds_nothing_to_do(session, attempt):
+        run.report = attempt.blocked
+        return Done(Outcome.REPORTED, attempt.blocked)
     if attempt.blocked:
         said = attempt.blocked if attempt.role == "drafter" else f"The {attempt.role} stopped: {attempt.blocked}"
         return _for_approval(session, recent, said) or Done(Outcome.BLOCKED, said)
@@ -44,6 +48,14 @@ def make(session: Session) -> Step:
         session.keep(attempt)
         return refused(session, gate)
     return Continue("verify")
+
+
+def _finds_nothing_to_do(session: Session, attempt: Attempt) -> bool:
+    """A commit is news, and may ask for nothing. No agent's word can put a task aside in this way."""
+    is_said = attempt.blocked.lower().startswith("nothing to do") and (session.run.item or "").startswith(
+        commits.PREFIX
+    )
+    return is_said and attempt.tree == session.repo.tree_of(session.run.base)
 
 
 def _is_only_an_answer(session: Session, attempt: Attempt) -> bool:

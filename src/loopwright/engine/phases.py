@@ -32,18 +32,17 @@ def prepare(session: Session) -> Step:
             session.say("phase", "Running the checks on the unchanged code")
         # A maker with one attempt must hear of every failure, and `confirm` compares whole runs.
         may_cut = kind == "fix" and session.loop.limits.attempts > 1 and session.loop.confirm == 1
-        must_fix = kind == "fix" or session.task.holds_fix
-        measured = baseline.measure(session.bench(GATE), session.check_logs, must_fix, may_cut)
+        measured = baseline.measure(session.bench(GATE), session.check_logs, session.task.must_fix, may_cut)
         session.journal.put(run.id, "baseline", measured)
-    if (
-        kind == "item"
-        and measured.results
-        and not any(r.is_green or (r.report and r.report.complete) for r in measured.results)
-    ):
-        raise LoopwrightError(
-            f"{measured.red[0].check} is red on the base and names no test, so it could judge no item.",
-            "Mend the base first, as with `loopwright fix`.",
-        )
+    can_judge = not measured.results or any(r.is_green or (r.report and r.report.complete) for r in measured.results)
+    if kind == "item" and not measured.must_fix and not can_judge:
+        if not any(item.head for item in session.task.items):
+            raise LoopwrightError(
+                f"{measured.red[0].check} is red on the base and names no test, so it could judge no item.",
+                "Mend the base first, as with `loopwright fix`.",
+            )
+        measured.must_fix = True  # a pull request's own branch is the maker's to mend
+        session.journal.put(run.id, "baseline", measured)
     run.evidence = [compare(measured, result, result) for result in measured.results]
     if kind == "fix" and not measured.red:
         return Done(Outcome.NOTHING_TO_DO, "The checks already pass.")

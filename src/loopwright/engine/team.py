@@ -1,19 +1,16 @@
 """A team works side by side from one base, before the first attempt."""
 
-import re
 from functools import partial
 
 from loopwright.core.loop import Agent, Team
 from loopwright.core.records import Gate
 from loopwright.core.text import plain, some
-from loopwright.deliver.merge import ASIDE, merge_with_markers
+from loopwright.deliver.merge import merge_with_markers, unresolved
 from loopwright.engine import prompts, work
 from loopwright.engine.brief import Brief
 from loopwright.engine.calls import side_by_side
 from loopwright.engine.session import Session
 from loopwright.verify.judge import SUSPICION
-
-MARKER = re.compile(rb"^(?:<{7} .*?|>{7} .*?|\|{7} .*?|={7})(?=\r?$)", re.MULTILINE)
 
 
 def convene(session: Session, team: Team, start: str) -> Brief:
@@ -56,14 +53,8 @@ def account(session: Session, tree: str) -> Gate | None:
         return None
     files, base = repo.files(tree), repo.files(session.run.base)
     sides = {name: repo.files(own) for name, own in brief.trees.items()}
-    unresolved = [path for path in files if ASIDE in path and path in repo.files(brief.tree) and path not in base]
-    for path in brief.conflicts:
-        now, *before = map(MARKER.findall, repo.read([each.get(path) for each in (files, *sides.values())]))
-        unresolved += [path] * any(now.count(line) > sum(lines.count(line) for lines in before) for line in now)
-    if unresolved:
-        return Gate(
-            "team", "failed", plain(f"a conflict is unresolved: markers or copies are left in {some(unresolved)}")
-        )
+    if left := unresolved(repo, tree, brief.tree, brief.conflicts, [session.run.base, *brief.trees.values()]):
+        return Gate("team", "failed", plain(f"a conflict is unresolved: markers or copies are left in {some(left)}"))
     doubts = [f"{name} changed nothing" for name, side in sides.items() if side == base]
     for path in brief.conflicts:
         whole = [base.get(path), *(side.get(path) for side in sides.values())]

@@ -74,7 +74,7 @@ class Journal:
     def unread(self, repo: str, loop: str) -> list[Run]:
         """A result that could not be published is one too."""
         results = "(outcome IN ('verified', 'reported', 'needs_approval', 'blocked') OR phase = 'deliver')"
-        results += " AND outcome IS NOT NULL"
+        results += " AND outcome IS NOT NULL AND NOT (outcome = 'reported' AND attempts > 0)"  # nothing to read
         return self._where(f"repo = ? AND loop = ? AND is_read = 0 AND {results} ORDER BY created", repo, loop)
 
     def unapplied(self, repo: str) -> list[Run]:

@@ -40,13 +40,13 @@ class Dependency:
 class Project:
     def __init__(self, survey: Survey, environment: Python) -> None:
         self.survey, self.environment, self.folder = survey, environment, environment.folder
-        self.paths = list(environment._manifests)
+        self.paths = list(environment.manifests)
         self.wishes = requirements.read(survey.top, self.folder, self.paths)
         self.lock = next((name for name in LOCKS if os.path.join(self.folder, name) in self.paths), "")
         self.documents = {path: self._toml(path) for path in self.paths if path.endswith((".toml", ".lock"))}
         self.root = self.documents.get(os.path.join(self.folder, "pyproject.toml"), {})
         self.installed = distributions(environment.search_path)
-        self.python = environment._version
+        self.python = environment.python_version
         self.lists = {
             path: list(python_uses.in_list(path, self._text(path), self.python)) for path in self.wishes.lists
         }

@@ -66,7 +66,7 @@ def _standing(tracked: Tracked, run: Run | None) -> tuple[ItemState, str]:
         )
     if not run:
         return tracked.state, tracked.note
-    if run.outcome == Outcome.NOTHING_TO_DO or tracked.item.is_done:
+    if run.outcome in (Outcome.NOTHING_TO_DO, Outcome.REPORTED) or tracked.item.is_done:
         return "done", "ticked in its list" if tracked.item.is_done else run.reason
     goes_on_alone = run.outcome is None or (run.outcome == Outcome.LIMIT and run.resets_at)
     return "watching" if goes_on_alone else "open", f"{run.outcome or 'under way'}: {run.reason}".rstrip(": ")

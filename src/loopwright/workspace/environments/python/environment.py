@@ -83,7 +83,7 @@ class Python(Installed):
         dropped = (dropped | (built_with - self._own_requirements())) - {wish.name for wish in after}
         own = {found.name for found in self._own_distributions()}
         others = {name: found for name, found in distributions(self.search_path).items() if name not in own}
-        self.remove(orphans(others, dropped, after, self._version))
+        self.remove(orphans(others, dropped, after, self.python_version))
 
     def remove(self, unwanted: Sequence[Distribution]) -> None:
         self._pip("uninstall", *(found.name for found in unwanted if found.info.parent == self.packages))
@@ -137,11 +137,11 @@ class Python(Installed):
     @cached_property
     def _sources(self) -> list[Path]:
         """The folders that the project's top-level modules may lie in."""
-        projects = {self.folder, *map(os.path.dirname, self._manifests)}
+        projects = {self.folder, *map(os.path.dirname, self.manifests)}
         return [self.place.worktree / folder / layout for folder in sorted(projects) for layout in ("src", "lib", "")]
 
     @cached_property
-    def _manifests(self) -> list[str]:
+    def manifests(self) -> list[str]:
         place = self.place
         lists = (p for p in place.tracked if p.endswith(".txt") and LIST.fullmatch(p) and "docs/" not in p)
         found = [p for p in (*place.named(*MANIFESTS, *LOCKS), *lists) if Path(p).is_relative_to(self.folder)]
@@ -157,10 +157,10 @@ class Python(Installed):
         return sorted({path for path in found if not any(Path(path).is_relative_to(folder) for folder in apart)})
 
     def _wishes(self, top: Path) -> Wishes:
-        return requirements.read(top, self.folder, self._manifests)
+        return requirements.read(top, self.folder, self.manifests)
 
     def _parse(self, lines: Iterable[str]) -> list[Requirement]:
-        return list(requirements.parse(lines, self._version))
+        return list(requirements.parse(lines, self.python_version))
 
     def _asked_for(self) -> list[Requirement]:
         """What the project always needs, and what this tree has changed in its extras and groups."""
@@ -188,7 +188,7 @@ class Python(Installed):
         return pins
 
     @property
-    def _version(self) -> str:
+    def python_version(self) -> str:
         return re.sub(r"[^\d.]", "", self.packages.parent.name) or "3"
 
     def _pip(self, action: str, *arguments: str) -> None:
