@@ -6,6 +6,8 @@ from importlib.metadata import entry_points
 from loopwright.agents.base import Program
 from loopwright.core.errors import UsageError
 
+MEND = "Mend or update the package that provides it."
+
 
 @cache
 def program(name: str) -> Program:
@@ -13,7 +15,12 @@ def program(name: str) -> Program:
     if name not in known.names:
         raise UsageError(
             f"There is no agent {name!r}; there are {', '.join(sorted(known.names))}.",
-            "Write `claude`, `claude:MODEL`, or `cmd:COMMAND` for any other program.",
+            "Write one of them, as in `claude` or `claude:MODEL`, or `cmd:COMMAND` for any other program.",
         )
-    found: Program = known[name].load()()
+    try:
+        found = known[name].load()()
+    except Exception as error:  # it is another package's code
+        raise UsageError(f"The agent {name!r} cannot be loaded from {known[name].value}: {error!r}.", MEND) from None
+    if not isinstance(found, Program):
+        raise UsageError(f"The agent {name!r}, {known[name].value}, is no `loopwright.agents.base.Program`.", MEND)
     return found

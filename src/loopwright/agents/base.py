@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, BinaryIO, ClassVar
 
 from loopwright.core.loop import Agent, Billing
 from loopwright.core.records import Reply, Role
@@ -97,8 +97,25 @@ def scratch_of(folder: Path) -> Path:
     return folder / "scratch"
 
 
+def open_plain(path: Path) -> BinaryIO:
+    """A file that an agent may have written: not through a link or a pipe."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(f"{path} is not a plain file")
+    return open(descriptor, "rb")
+
+
 def read_object(path: Path) -> dict[str, Any] | None:
-    """A JSON object that an agent may have written: not through a link or a pipe, with no key given twice."""
+    try:
+        with open_plain(path) as file:
+            return parse_object(file.read(LARGEST_RESULT))
+    except OSError:
+        return None
+
+
+def parse_object(text: str | bytes) -> dict[str, Any] | None:
+    """A JSON object with no key given twice."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(dict(pairs)) < len(pairs):
@@ -106,11 +123,8 @@ def read_object(path: Path) -> dict[str, Any] | None:
         return dict(pairs)
 
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                return None
-            found = json.loads(file.read(LARGEST_RESULT), object_pairs_hook=unique)
-    except (OSError, ValueError, RecursionError):
+        found = json.loads(text, object_pairs_hook=unique)
+    except (ValueError, RecursionError):
         return None
     return found if isinstance(found, dict) else None
 

@@ -27,11 +27,15 @@ def copy_skills(request: Request, into: Path) -> Path:
     return into
 
 
-def write_servers(request: Request) -> Path:
+def servers(request: Request) -> dict[str, dict[str, Any]]:
     """`${NAME}` is filled in here, so that it reaches its server and is not in the agent's own environment."""
+    return {name: _filled(name, each) for name, each in request.mcp.items()}
+
+
+def write_servers(request: Request) -> Path:
     path = request.scratch / "mcp.json"
     path.touch(mode=0o600)
-    path.write_text(json.dumps({"mcpServers": {name: _filled(name, each) for name, each in request.mcp.items()}}))
+    path.write_text(json.dumps({"mcpServers": servers(request)}))
     return path
 
 

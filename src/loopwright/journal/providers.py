@@ -16,8 +16,10 @@ LONGEST_PAUSE = 8 * 86400
 
 
 def provider_of(agent: "Agent") -> str:
-    """Whose usage limit it runs into. Each command is a provider of its own."""
-    return agent.agent if agent.program == "cmd" else agent.program
+    """Whose usage limit it runs into. Each command or function is a provider of its own, as is each of OpenCode's."""
+    if agent.program == "opencode":
+        return agent.agent.partition("/")[0]
+    return agent.agent if agent.program in ("cmd", "python") else agent.program
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,16 @@ REGISTRY = re.compile(
     r"|NODE_AUTH_TOKEN|YARN_(NPM_)?REGISTRY\w*|POETRY_HTTP_BASIC_\w+|CARGO_NET_OFFLINE"
 )
 MODEL_KEY = re.compile(
-    r"(ANTHROPIC|(AZURE_)?OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE|DEEPSEEK|MISTRAL|GROQ|XAI)_\w*(KEY|TOKEN)"
-    r"|AWS_BEARER_TOKEN_BEDROCK"
+    r"(ANTHROPIC|(AZURE_)?OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE|DEEPSEEK|MISTRAL|GROQ|XAI|OPENCODE"
+    r"|GOOGLE_GENERATIVE_AI|CEREBRAS|FIREWORKS|MOONSHOT|TOGETHER)_\w*(KEY|TOKEN)|AWS_BEARER_TOKEN_BEDROCK"
+)
+# Where coding agents keep logins, settings that hold keys, and past conversations: the variable that moves the
+# folder, its value when unset, and the folder below that.
+AGENT_FOLDERS = (
+    ("CODEX_HOME", "~/.codex", ""),
+    ("GEMINI_CLI_HOME", "~", ".gemini"),
+    ("XDG_DATA_HOME", "~/.local/share", "opencode"),
+    ("XDG_CONFIG_HOME", "~/.config", "opencode"),
 )
 # Programs that live in the user's cache folder. They stay readable there, rather than be fetched again.
 DOWNLOADED_TOOLS = {"COREPACK_HOME": "node/corepack", "PLAYWRIGHT_BROWSERS_PATH": "ms-playwright"}
@@ -95,8 +103,7 @@ def rules(sandbox: Sandbox, repo: Repo, write: Sequence[Path], hide: Sequence[Pa
     if sandbox.off or sandbox.wrapper:
         return None
     home = Path.home().resolve()
-    config = [Path(folder) for folder in [os.environ.get("CLAUDE_CONFIG_DIR")] if folder]
-    hidden = [state_home(), work_home(), repo.common_dir, *config, *hide]
+    hidden = [state_home(), work_home(), repo.common_dir, *_agent_folders(), *hide]
     shared_tmp = Path("/tmp").resolve()
     tmp_is_free = not any(path.is_relative_to(shared_tmp) for path in (home, repo.root, *hidden))
     # Loopwright may itself be installed in the checkout, and agents run its hooks.
@@ -108,6 +115,15 @@ def rules(sandbox: Sandbox, repo: Repo, write: Sequence[Path], hide: Sequence[Pa
         read=[str(path) for path in readable],
         hide=[*confine.credential_stores(), *map(str, hidden)],
     )
+
+
+def _agent_folders() -> list[Path]:
+    named = [os.environ.get(name) for name in ("CLAUDE_CONFIG_DIR", "OPENCODE_CONFIG")]
+    return [Path(path) for path in named if path] + [
+        Path(root, below).expanduser()
+        for name, usual, below in AGENT_FOLDERS
+        for root in (usual, os.environ.get(name) or usual)
+    ]
 
 
 def granted_paths(repo: Repo, paths: Sequence[str]) -> list[Path]:

@@ -1,0 +1,116 @@
+"""Lend a stored login to one call, and take back nothing but refreshed tokens."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from loopwright.agents.base import read_object
+from loopwright.core import redact
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.loop import Billing
+
+Json = dict[str, Any]
+SECRET_FIELD = re.compile(r"token|key|secret|^access$|^refresh$|authorization", re.I)
+
+
+def user_file(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
+    try:
+        text = path.read_text("utf-8-sig")
+        return {**parse(text)} if text.strip() else {}
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, TypeError) as error:
+        raise LoopwrightError(f"{path} cannot be read: {error}.", "Mend it.") from None
+
+
+def commented_json(text: str) -> Any:
+    string = r'("(?:\\.|[^"\\])*")'
+    text = re.sub(rf"{string}|//[^\n]*|/\*.*?\*/", r"\1", text, flags=re.S)
+    return json.loads(re.sub(rf"{string}|,(?=\s*[}}\]])", r"\1", text))
+
+
+def billing(wanted: Billing | None, key: str, login: str) -> tuple[Billing, str]:
+    """`key` and `login` name those that there are. `wanted` only chooses between them: it may be another agent's."""
+    if login and (wanted == "subscription" or not key):
+        return "subscription", f"{login}, so dollars are notional" + f"; {key} is withheld" * bool(key)
+    return "api", f"paid per token through {key}" if key else "no key or login was found"
+
+
+def remember(stored: Json) -> None:
+    for name, value in stored.items():
+        if isinstance(value, dict):
+            remember(value)
+        elif isinstance(value, str) and SECRET_FIELD.search(name):
+            redact.remember([value])
+
+
+@dataclass(frozen=True)
+class Loan:
+    """A refresh retires the old token, so whichever of the user and the call refreshes must tell the other."""
+
+    folder: Path
+    theirs: Path
+    copy: Path
+    section: str
+    tokens: tuple[str, ...]
+    """The fields of the section that a refresh changes."""
+    beside: tuple[str, ...] = ()
+    """Fields outside the section that are lent with it, and that a refresh changes too."""
+
+    @property
+    def _receipt(self) -> Path:
+        """Tells which login was lent, without holding it."""
+        return self.folder / "login"
+
+    def lend(self) -> None:
+        lent = self._part(user_file(self.theirs))
+        remember(lent)
+        if self.copy.parent.resolve() != self.folder.resolve() / self.copy.parent.relative_to(self.folder):
+            raise LoopwrightError("The agent has put a link in place of its own folder.")
+        _replace(self.copy, lent)
+        self._receipt.write_text(_digest(lent))
+
+    def share_refreshes(self) -> None:
+        # With no login lent, or a file caught half written, there is nothing to share now.
+        with suppress(OSError, LoopwrightError, KeyError, TypeError):
+            receipt, whole = self._receipt.read_text(), user_file(self.theirs)
+            if _digest(self._part(whole)) != receipt:
+                self.lend()
+                return
+            found = read_object(self.copy) or {}
+            section = whole[self.section] | _taken(self.tokens, found[self.section], whole[self.section])
+            if section != whole[self.section]:
+                remember(section)
+                whole |= {self.section: section} | _taken(self.beside, found, whole)
+                _replace(self.theirs.resolve(), whole)
+                self._receipt.write_text(_digest(self._part(whole)))
+
+    def _part(self, whole: Json) -> Json:
+        return {name: whole[name] for name in (self.section, *self.beside) if name in whole}
+
+
+def _taken(names: tuple[str, ...], found: Json, old: Json) -> Json:
+    """The agent can write its copy, so only plain values are taken, in place of their like."""
+    return {
+        name: found[name]
+        for name in names
+        if isinstance(old.get(name), str | int) and type(found[name]) is type(old[name]) and found[name]
+    }
+
+
+def _digest(content: Json) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _replace(path: Path, content: Json) -> None:
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
+    with open(descriptor, "w") as file:
+        json.dump(content, file, indent=2)
+    os.replace(draft, path)
