@@ -3,8 +3,10 @@ import time
 import pytest
 from markdown_it import MarkdownIt
 from support.history import DAY, GATES, add_run, as_user, change, typed
+from support.loops import loop_file
 
 from loopwright.core.records import Attempt, Event, Evidence, Gate
+from loopwright.journal.loops import LoopBook
 
 PULL = "https://example.com/shop/pull/7"
 
@@ -61,6 +63,18 @@ def test_a_look_is_remembered_and_an_old_run_that_ends_is_news(project, journal)
     assert (changed(), changed(), changed("--again")) == (["newer", "new"], [], ["newer", "new"])
     journal.log(Event("old", time.time(), "outcome", "verified"))
     assert (changed(), changed()) == (["old"], [])
+
+
+def test_reports_and_a_schedule_that_has_stopped_are_told(project, journal):
+    add_run(journal, project.path, "a", time.time(), outcome="reported", report="line\n\n" * 8)
+    for name, age in (("stalled", 3 * DAY), ("sound", 60)):
+        loop_file(project, name, schedule="1h")
+        LoopBook(journal.database, str(project.path), name).set(last_pass=time.time() - age)
+
+    digest = typed("digest", "--json").json
+
+    assert (digest["reports"][0]["why"], digest["next"]) == ([*["line"] * 6, "(and 2 more lines)"], "loopwright show a")
+    assert [(each["loop"], "due since" in each["note"]) for each in digest["loops"]] == [("stalled", True)]
 
 
 def test_an_agents_words_stay_text(project, journal):

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from loopwright.api import acceptance, attention, reading, standing, wording
 from loopwright.core.records import Attempt, Outcome, Run
-from loopwright.core.text import count, one_line
+from loopwright.core.text import count, moment, one_line
 from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
@@ -14,6 +14,7 @@ from loopwright.workspace.repo import Repo
 FIRST_LOOK = 7 * 86400
 MOST_RUNS = 50
 MOST_TO_READ = 5
+REPORT_LINES = 6
 REVERTS_SOUGHT = 90 * 86400
 
 
@@ -73,7 +74,9 @@ class Digest:
 
     @property
     def next(self) -> str:
-        return next((entry.next for entry in (*self.to_read, *self.waiting, *self.changed)), "loopwright status")
+        return next(
+            (entry.next for entry in (*self.to_read, *self.waiting, *self.changed, *self.reports)), "loopwright status"
+        )
 
 
 def compose(repo: Repo, since: float | None = None, again: bool = False, limit: int = MOST_RUNS) -> Digest:
@@ -119,15 +122,27 @@ def compose(repo: Repo, since: float | None = None, again: bool = False, limit: 
         waiting=[entry(run, [run.reason]) for run in waiting],
         reverted=[entry(run, [], "show") for run in _reverted(shelf, repo, since)],
         changed=[entry(run, [_summary(run, attempts[run.id])], "diff") for run in changed],
-        reports=[entry(run, [run.report or ""], "show") for run in fresh if run.outcome == Outcome.REPORTED],
+        reports=[entry(run, _opening(run.report or ""), "show") for run in fresh if run.outcome == Outcome.REPORTED],
         refused=[entry(run, why, "show") for run in fresh if (why := _refusals(run, attempts[run.id]))],
         unfinished=[entry(run, [run.reason or "It is running."]) for run in fresh if run.outcome in ended],
-        loops=[each for each in standing.of_loops(repo.root) if each.needs_a_look],
+        loops=[_with_delay(each) for each in standing.of_loops(repo.root) if each.needs_a_look],
     )
 
 
 def mark_looked(repo: Repo, since: float, until: float) -> None:
     Shelf(Journal(), str(repo.root)).look(since, until)
+
+
+def _with_delay(loop: standing.Standing) -> standing.Standing:
+    if not loop.is_overdue:
+        return loop
+    return replace(loop, note=f"A pass has been due since {moment(loop.next_pass or 0)}. {loop.note}".strip())
+
+
+def _opening(report: str) -> list[str]:
+    lines = [line for line in report.split("\n") if line.strip()]
+    rest = len(lines) - REPORT_LINES
+    return lines[:REPORT_LINES] + [f"(and {count(rest, 'more line')})"] * (rest > 0)
 
 
 def _size(files: Sequence[attention.FileChange]) -> str:

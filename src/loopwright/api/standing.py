@@ -25,8 +25,14 @@ class Standing:
     is_demoted: bool
 
     @property
+    def is_overdue(self) -> bool:
+        """It has run before, and for a day nothing has started its next pass."""
+        return bool(self.last_pass and self.next_pass and self.next_pass < time.time() - 86400)
+
+    @property
     def needs_a_look(self) -> bool:
-        return self.state in ("broken", "halted", "failing", "paused") or self.is_demoted or bool(self.unsent)
+        is_ailing = self.state in ("broken", "halted", "failing", "paused")
+        return is_ailing or self.is_demoted or self.is_overdue or bool(self.unsent)
 
 
 def of_loops(checkout: Path) -> list[Standing]:

@@ -23,7 +23,7 @@ def ui(port: int, opens: bool) -> None:
 
     def announce(address: str) -> None:
         click.echo(address)
-        click.echo("Whoever has this address can approve runs. Ctrl-C ends the page, and no run.", err=True)
+        click.echo("Whoever has this address can approve runs. Ctrl-C ends the dashboard; runs go on.", err=True)
         if opens:
             click.launch(address)
 
