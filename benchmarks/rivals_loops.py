@@ -51,6 +51,7 @@ class Arena:
         variables = {
             "PATH": os.pathsep.join([str(self.folder / "bin"), str(self.work / "pytest/bin"), os.environ["PATH"]]),
             "HOME": str(home),
+            "LOOPWRIGHT_HOME": str(repo.with_name("state")),
             "LANG": "C.UTF-8",
             # Lute would take bytecode under tests/ for tampering, and a stale one can hide an instant agent's edit.
             "PYTHONDONTWRITEBYTECODE": "1",
