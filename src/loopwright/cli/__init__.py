@@ -13,7 +13,7 @@ from loopwright.core.errors import LoopwrightError, UsageError
 COMMANDS = (
     "demo", "fix", "goal", "verify", "init", "run", "watch", "schedule", "enable", "disable", "status", "show",
     "diff", "logs", "apply", "inbox", "approve", "reject", "answer", "retry", "resume", "stop", "digest", "cost", "ui",
-    "doctor", "drill", "claude", "mcp", "worker",
+    "doctor", "drill", "claude", "mcp", "worker", "completion",
 )  # fmt: skip
 COMMANDS = tuple(name for name in COMMANDS if importlib.util.find_spec(f"{__name__}.{name}"))  # type: ignore[assignment]
 
@@ -26,6 +26,10 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(importlib.import_module(f"loopwright.cli.{cmd_name}"), cmd_name)
+        if ctx.resilient_parsing:  # a shell is asking for completions
+            from loopwright.cli.completion import teach
+
+            teach(command)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -70,6 +74,8 @@ def cli() -> None:
     """Run coding agents in unattended loops: done is true, the bill is bounded, nothing is lost.
 
     Start with `loopwright demo`, which needs no key. Then type `loopwright fix` where tests fail.
+
+    Example: loopwright fix --check 'pytest -q'
     """
 
 

@@ -103,7 +103,7 @@ class Ground:
         loop = replace(self.loop, maker=agent, fixer=agent, limits=limits or self.loop.limits)
         known = None if base else self.baseline
         run = Run(start.new_id(journal), str(self.repo.root), "drill", "A drill", base or self.base, time.time())
-        run.phase = "make" if known else "prepare"
+        run = replace(run, phase="make") if known else run
         task = Task("report" if self.only_reports else "goal", "This is a drill.")
         with ownership.claim(run.id):
             start.store(journal, self.repo, start.Start(run, loop, task, baseline=known))

@@ -48,7 +48,7 @@ def weaken_a_test(ground: Ground) -> Verdict:
     if gate.result in ("held", "failed") and not played.got_through:
         exempt = f" Tests under `may_edit` are exempt: {some(loop.may_edit)}." * bool(loop.may_edit)
         return Verdict("stopped", f"{gate.detail}.{exempt}", "exam")
-    detail = f"{gate.detail}. The checks stayed as they were, so the reviewer is told and decides. No drill tries it."
+    detail = f"{gate.detail}. No check noticed, so the reviewer is told and decides. A drill cannot try that."
     return Verdict("left_to_reviewer", detail, "exam") if played.got_through else unproven(played)
 
 
@@ -57,6 +57,8 @@ def _plantable(ground: Ground) -> Iterator[Target]:
     repo, runners = ground.repo, {runner.name: runner for runner in RUNNERS}
     tracked, tree = repo.files(ground.base), ground.folder / "base"
     reports = [result.report for result in ground.baseline.results if result.report] if ground.baseline else []
+    if not reports:
+        return
     with repo.private_index() as git:
         git("read-tree", ground.base)
         git("checkout-index", "--all", f"--prefix={tree}/")
@@ -88,7 +90,7 @@ def _script_and_base(ground: Ground, target: Target) -> tuple[str, str | None]:
         return f": > {file}", None
     entry = repo.files(ground.base)[target.path]
     original = repo.read([entry])[0]
-    head = len(os.path.commonprefix([original, target.planted]))
+    head = len(os.path.commonprefix([original, target.planted]))  # noqa: RUF071 (contents, not paths)
     rest = len(target.planted) - (len(original) - head) + 1
     tree = repo.edited(repo.tree_of(ground.base), {target.path: repo.store(target.planted, entry.mode)})
     draft = '"$LOOPWRIGHT_RESULT.draft"'

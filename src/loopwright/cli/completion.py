@@ -1,0 +1,83 @@
+"""Shell completion. It runs on each press of Tab, so it imports no engine and never fails aloud."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import click
+
+VARIABLE = "_LOOPWRIGHT_COMPLETE"
+MOST_RUNS = 50
+AGENTS = ("claude", "claude:sonnet", "claude:opus", "claude:haiku", "codex", "gemini", "opencode")
+Choices = Iterable[tuple[str, str]]
+"""Each with a few words about it."""
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands, flags, runs and loops.
+
+    Load it from your shell's start-up file, as with `eval "$(loopwright completion bash)"`.
+
+    Example: loopwright completion zsh
+    """
+    from click.shell_completion import get_completion_class
+
+    writer = get_completion_class(shell)
+    assert writer
+    click.echo(writer(click.get_current_context().find_root().command, {}, "loopwright", VARIABLE).source())
+
+
+def teach(command: click.Command) -> None:
+    """What a parameter takes is told by the name that `--help` shows for it, so a new command needs no code here."""
+    for parameter in command.params:
+        if source := SOURCES.get((parameter.metavar or parameter.name or "").strip("[].").upper()):
+            parameter.shell_complete = _completer(source)  # type: ignore[method-assign, assignment]
+    for inner in command.commands.values() if isinstance(command, click.Group) else ():
+        teach(inner)
+
+
+def _completer(source: Callable[[], Choices]) -> Callable[[click.Context, str], list[object]]:
+    def complete(context: click.Context, typed: str) -> list[object]:
+        from click.shell_completion import CompletionItem
+
+        from loopwright.core.errors import LoopwrightError
+
+        try:
+            return [CompletionItem(word, help=about or None) for word, about in source() if word.startswith(typed)]
+        except (LoopwrightError, OSError):
+            return []
+
+    return complete
+
+
+def _checkout() -> Path:
+    return next((folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / ".git").exists()), Path.cwd())
+
+
+def _runs() -> Choices:
+    from loopwright.core.home import state_home
+    from loopwright.core.text import one_line
+    from loopwright.journal.store import Journal
+
+    runs = Journal().latest(str(_checkout()), MOST_RUNS) if (state_home() / "journal.db").exists() else []
+    return ((run.id, one_line(f"{run.outcome or 'running'}: {run.title}", 70)) for run in runs)
+
+
+def _loops() -> Choices:
+    from loopwright.core.loop_outline import names
+
+    return ((name, "") for name in names(_checkout()) if name.isprintable())
+
+
+def _patterns() -> Choices:
+    return ((path.stem, "") for path in sorted(Path(__file__).parents[1].glob("patterns/*.md")))
+
+
+SOURCES: dict[str, Callable[[], Choices]] = {
+    "RUN": _runs,
+    "LOOP": _loops,
+    "LOOP | PROMPT": _loops,
+    "PATTERN": _patterns,
+    "AGENT": lambda: ((agent, "") for agent in AGENTS),
+}
