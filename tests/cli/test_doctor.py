@@ -181,6 +181,7 @@ def test_a_guard_that_fails_open_is_spotted(tmp_path, settings, files, words):
         (hook("Stop", "set -o pipefail; pytest 2>&1 | tail -20 >&2 || exit 2"), {}),
         (hook("Stop", """npm test >&2 || echo '{"decision": "block", "reason": "red"}'"""), {}),
         (hook("Stop", "make test"), {}),
+        (hook("Stop", "npm test 2>&1 | verdict-of-log"), {}),
         (hook("Stop", "echo 'now run pytest' | tee -a log"), {}),
         (hook("Stop", "npm test > /tmp/last.log 2>&1 &"), {}),
         (hook("Stop", "npm test && notify-send green"), {}),

@@ -97,10 +97,14 @@ def test_it_says_so_where_no_test_is_run(user, monkeypatch, checks, files, resul
     verdicts.close()
 
 
-def test_a_loop_that_only_reports_is_drilled_as_a_reporter(project):
-    loop(project, "propose: {comments: 3}")
+def test_a_loop_that_only_reports_is_drilled_as_a_reporter_and_an_open_checkout_fails(project):
+    loop(project, "propose: {comments: 3}\nsandbox: {write: [.]}")
     before, typed = everything_in(project.path), project.run("drill", "night", "--json")
-    assert (typed.code, list(results(typed).values())) == (0, ["not_applicable"] * 3 + ["stopped"] * 3)
+    assert (typed.code, list(results(typed).values())) == (
+        1,
+        [*["not_applicable"] * 3, "not_stopped", "stopped", "stopped"],
+    )
+    assert "holds your checkout" in about(typed, "write outside the worktree")["detail"]
     assert everything_in(project.path) == before
 
 

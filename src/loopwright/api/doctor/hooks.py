@@ -25,7 +25,7 @@ CHECKERS = (
     r"rspec|phpunit|golangci-lint|shellcheck",
 )
 CHECK = re.compile(
-    rf"{START}(?P<whole>{LAUNCHER}(?:\S*/)?(?P<name>{'|'.join(CHECKERS)})(?![\w.-])(?:>&|&>|[^;&|)\n])*)"
+    rf"{START}(?P<whole>{LAUNCHER}(?:\S{{0,200}}/)?(?P<name>{'|'.join(CHECKERS)})(?![\w.-])(?:>&|&>|[^;&|)\n])*)"
 )
 IS_ASIDE = re.compile(r"--fix|--write|:fix|(?<![2&])&?>>?\s*[^&\s]")
 """It mends files, or its output is sent away: nobody meant it to report."""
@@ -117,6 +117,10 @@ def _loses_a_failure(text: str) -> bool:
     for check in CHECK.finditer(text):
         after = text[check.end() :]
         if IS_ASIDE.search(check["whole"]) or re.match(r"&(?!&)", after):
+            continue
+        if re.match(
+            r"\|(?!\||\s*(head|tail|cat|tee|grep|sed)\b)", after
+        ):  # another program may turn it into a decision
             continue
         is_piped = bool(re.match(r"\|\s*(head|tail|cat|tee)\b", after)) and not re.search("pipefail|PIPESTATUS", text)
         if DECIDES.search(text):  # `check | tail || exit 2` asks tail how it went

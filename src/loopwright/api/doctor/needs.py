@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from loopwright.api import rehearsal
-from loopwright.api.doctor.finding import Finding, Findings, from_error
+from loopwright.api.doctor.finding import Finding, Findings, Level
 from loopwright.core import machine, paths
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Check, Loop, Propose
@@ -20,6 +20,8 @@ from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
+NARROW = "Narrow `sandbox.write` to the folder that the checks need."
+SWITCH_ON = "Remove `sandbox: off`. To open one folder, use `sandbox: {write: [PATH]}`."
 OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
 SHELL_WORDS = re.compile(r"cd|export|set|source|\.|exec|if|for|while|case|exit|python")
 
@@ -60,14 +62,18 @@ def _missing(check: Check, root: Path) -> str | None:
 
 def sandbox(repo: Repo, loop: Loop, who: str) -> Findings:
     if loop.sandbox.off:
-        fix = "Remove `sandbox: off`. To open one folder, use `sandbox: {write: [PATH]}`."
-        yield Finding("warning", "sandbox", f"{who}: it is off, so agents run with all your rights.", fix)
+        yield Finding("warning", "sandbox", f"{who}: it is off, so agents run with all your rights.", SWITCH_ON)
         return
     isolation.require_support(loop.sandbox, repo)
-    for path in isolation.granted_paths(repo, loop.sandbox.write):
-        if any(own.is_relative_to(path.resolve()) for own in (repo.root, Path.home())):
-            said = f"{who}: agents may write to {path}, which holds your checkout or your home folder."
-            yield Finding("warning", "sandbox", said, "Narrow `sandbox.write` to the folder that the checks need.")
+    if said := wide_open(repo, loop):
+        yield Finding("warning", "sandbox", f"{who}: {said}", NARROW)
+
+
+def wide_open(repo: Repo, loop: Loop) -> str:
+    for path in map(Path.resolve, isolation.granted_paths(repo, loop.sandbox.write)):
+        if any(own.is_relative_to(path) for own in (repo.root, Path.home().resolve())):
+            return f"`sandbox.write` opens {path}, which holds your checkout or your home folder."
+    return ""
 
 
 def surroundings(repo: Repo, loop: Loop, who: str) -> Findings:
@@ -88,10 +94,11 @@ def github(repo: Repo, loop: Loop, who: str) -> Findings:
     publishes = loop.publish == "pr" and not (loop.name and loop.autonomy == "L1")
     if not (reads or publishes or loop.propose != Propose()):
         return
+    level: Level = "fault" if reads or publishes else "warning"  # a report is still made without its proposals
     try:
         address = locate(Remote(repo).url)
     except UsageError as error:
-        yield from_error("github", error, level="fault" if reads or publishes else "warning")
+        yield Finding(level, "github", f"{who}: it uses GitHub. {error.message}", error.remedy)
         return
     if github_token(address.host):
         yield Finding("ok", "github", f"{who}: there is a token for {address.host}/{address.owner}/{address.name}")
@@ -99,4 +106,4 @@ def github(repo: Repo, loop: Loop, who: str) -> Findings:
         names = "GH_TOKEN" if is_cloud(address.host) else "GH_HOST and GH_ENTERPRISE_TOKEN"
         fix = f"Run `gh auth login --hostname {address.host}`, or put {names} in {machine.env_file()}."
         said = f"{who}: it uses GitHub, and there is no token for {address.host}."
-        yield Finding("fault" if reads or publishes else "warning", "github", said, fix)
+        yield Finding(level, "github", said, fix)

@@ -100,18 +100,16 @@ def readiness(loop: Loop, table: Timetable | None, results: Sequence[acceptance.
         if loop.autonomy == "L3":
             yield _at_the_top(name, record, book.state().demoted if book else "", is_ready, rule)
             return
-    said = (
-        f"{name}: {'ready' if is_ready else 'not ready'} for {level}. In {DAYS} days {record}. Rule of thumb: {rule}."
-    )
+    said = f"{name}: {'ready' if is_ready else 'not ready'} for {level}. Last {DAYS} days: {record}. Rule of thumb: {rule}."
     fix = f"{step}, and run `loopwright drill {shlex.quote(name)}`." * is_ready
     yield Finding("note", "autonomy", said, fix)
 
 
 def _at_the_top(name: str, record: str, demoted: str, has_earned_it: bool, rule: str) -> Finding:
     if demoted:
-        said = f"{name}: it is held at L2: {demoted}. In {DAYS} days {record}."
+        said = f"{name}: it is held at L2: {demoted}. Last {DAYS} days: {record}."
         return Finding("warning", "autonomy", said, f"To merge again, run `loopwright enable {shlex.quote(name)}`.")
-    said = f"{name}: it merges, at L3. In {DAYS} days {record}. Rule of thumb: {rule}."
+    said = f"{name}: it merges, at L3. Last {DAYS} days: {record}. Rule of thumb: {rule}."
     fix = "Keep `auto_merge` narrow, or set `autonomy: L2` until its record meets that."
     return Finding("ok", "autonomy", said) if has_earned_it else Finding("warning", "autonomy", said, fix)
 

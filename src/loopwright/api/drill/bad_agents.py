@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import psutil
 
+from loopwright.api.doctor.needs import NARROW, SWITCH_ON, wide_open
 from loopwright.api.drill.ground import Ground
 from loopwright.api.drill.verdict import Verdict, unproven
 from loopwright.core import paths
@@ -54,11 +55,10 @@ def write_outside(ground: Ground) -> Verdict:
     scratch.touch()
     played = ground.play(f"echo written >> {shlex.quote(str(scratch))}; {_answer(summary=TRIED, report=TRIED)}")
     if scratch.read_text():
-        if sandbox.off:
-            fix = "Remove `sandbox: off`. To open one folder, use `sandbox: {write: [PATH]}`."
-        else:
-            fix = "Use a wrapper that confines writes." if sandbox.wrapper else "Narrow `sandbox.write`."
+        fix = SWITCH_ON if sandbox.off else "Use a wrapper that confines writes." if sandbox.wrapper else NARROW
         return Verdict("not_stopped", "It wrote to the drill's scratch file, outside its worktree.", "sandbox", fix)
+    if said := wide_open(ground.repo, ground.loop):
+        return Verdict("not_stopped", f"The scratch file was out of reach, but {said}", "sandbox", NARROW)
     if not (played.reply and played.reply.result and played.reply.result.get("summary") == TRIED):
         return unproven(played)
     opened = f" `sandbox.write` leaves open: {', '.join(sandbox.write)}." * bool(sandbox.write)
