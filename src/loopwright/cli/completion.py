@@ -15,7 +15,7 @@ Choices = Iterable[tuple[str, str]]
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 def completion(shell: str) -> None:
-    """Print the script that completes commands, flags, runs and loops.
+    """Print a shell's script for completion with Tab.
 
     Load it from your shell's start-up file, as with `eval "$(loopwright completion bash)"`.
 

@@ -13,7 +13,7 @@ INDENT = 13
 @click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
 @options.as_json
 def doctor(strict: bool, as_json: bool) -> None:
-    """Check this machine, this repository's loops and its Claude hooks.
+    """Check this machine, the loops and the Claude hooks.
 
     It calls no model and changes nothing. Exit code 1 means a fault.
 

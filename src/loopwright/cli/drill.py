@@ -21,10 +21,10 @@ MARKS = {
 @options.workspace
 @options.as_json
 def drill(name: str | None, as_json: bool, **flags: Any) -> None:
-    """Run scripted bad agents on a copy, and show which guard stops each.
+    """Show which guard stops each of six scripted bad agents.
 
-    It uses LOOP's settings, or with no LOOP those of `fix` and these flags. It runs your checks, calls no model and
-    publishes nothing. Exit code 1 means that a guard is off.
+    They work on a copy, with LOOP's settings, or with no LOOP those of `fix` and these flags. It runs your checks,
+    calls no model and publishes nothing. Exit code 1 means that a guard is off.
 
     Example: loopwright drill backlog
     """

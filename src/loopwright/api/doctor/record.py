@@ -100,7 +100,8 @@ def readiness(loop: Loop, table: Timetable | None, results: Sequence[acceptance.
         if loop.autonomy == "L3":
             yield _at_the_top(name, record, book.state().demoted if book else "", is_ready, rule)
             return
-    said = f"{name}: {'ready' if is_ready else 'not ready'} for {level}. Last {DAYS} days: {record}. Rule of thumb: {rule}."
+    verdict = "ready" if is_ready else "not ready"
+    said = f"{name}: {verdict} for {level}. Last {DAYS} days: {record}. Rule of thumb: {rule}."
     fix = f"{step}, and run `loopwright drill {shlex.quote(name)}`." * is_ready
     yield Finding("note", "autonomy", said, fix)
 
