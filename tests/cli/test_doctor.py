@@ -74,6 +74,7 @@ def test_outside_a_repository_an_agent_is_asked_only_its_version_and_gets_no_key
 def test_each_fault_is_reported_with_a_fix_and_hides_no_other(user, project, github):
     loop(project, "typo", "schedul: 1h")
     loop(project, "pulls", "autonomy: L2\npublish: pr\nchecks: [no-such-tool]\nmay_edit: [tests/]\nsandbox: off")
+    loop(project, "lost", "base: gone\ncopy: [absent]")
     user.state.mkdir()
     (user.state / "journal.db").write_bytes(b"not a database" * 100)
     typed = project.run("doctor", "--json", env={"GH_TOKEN": None, "GITHUB_TOKEN": None})
@@ -81,6 +82,7 @@ def test_each_fault_is_reported_with_a_fix_and_hides_no_other(user, project, git
     assert typed.code == 1 and all(each["fix"] for each in bad)
     assert {each["topic"] for each in bad if each["level"] == "fault"} == {"journal", "loop", "github", "billing"}
     assert all(words in str(bad) for words in ("typo.md:2", "no-such-tool", "covers every test", "all your rights"))
+    assert "lost: --copy absent" in str(bad) and "lost: The base branch `gone`" in str(bad)
     assert levels(project.run("doctor", "--json", env={"GH_TOKEN": "a-dummy-token"}))["github"] == "ok"
     assert not github.requests
 

@@ -46,8 +46,7 @@ def _caught(topic: str, findings: Iterable[Finding], who: str = "") -> list[Find
     try:
         found.extend(findings)
     except (LoopwrightError, OSError) as error:
-        fault = from_error(topic, error)
-        found.append(replace(fault, detail=f"{who}: {fault.detail}") if who else fault)
+        found.append(from_error(topic, error, who=who))
     return found
 
 
@@ -65,7 +64,7 @@ def _project(folder: Path, journal: Finding) -> Findings:
         try:
             loops.append(loop_file.load(repo.root, name) if name else settings.load_loop(repo.root, {}))
         except (UsageError, OSError) as error:
-            yield from_error("loop", error, "Mend the file at that line.")
+            yield from_error("loop", error, "Mend that file.")
     has_defaults = any(not loop.name for loop in loops) and "maker" in settings.read_defaults(repo.root).data
     yield from _agents(repo.root, loops or [Loop()], has_defaults)
     for loop in loops:
@@ -85,7 +84,7 @@ def _agents(root: Path, loops: list[Loop], has_defaults: bool) -> Findings:
         try:
             settled = with_agents(loop, root, reports=bool(loop.name) and loop.autonomy == "L1")
         except LoopwrightError as error:
-            yield from_error("agent", error)
+            yield from_error("agent", error, who=loop.name)
             continue
         for agent in cast(settled):
             uses[agent.program].append((agent, settled.billing))

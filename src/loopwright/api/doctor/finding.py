@@ -22,7 +22,9 @@ class Finding:
 Findings = Iterator[Finding]
 
 
-def from_error(topic: str, error: LoopwrightError | OSError, fix: str = "", level: Level = "fault") -> Finding:
+def from_error(
+    topic: str, error: LoopwrightError | OSError, fix: str = "", level: Level = "fault", who: str = ""
+) -> Finding:
     if isinstance(error, OSError):
-        return Finding(level, topic, f"{error.filename}: {error.strerror}.", fix or "Check its owner and permissions.")
-    return Finding(level, topic, error.message, error.remedy or fix)
+        error = LoopwrightError(f"{error.filename}: {error.strerror}.", "Check its owner and permissions.")
+    return Finding(level, topic, f"{who}: " * bool(who) + error.message, error.remedy or fix)

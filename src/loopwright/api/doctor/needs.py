@@ -2,10 +2,11 @@
 
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from loopwright.api import rehearsal
-from loopwright.api.doctor.finding import Finding, Findings, Level
+from loopwright.api.doctor.finding import Finding, Findings, Level, from_error
 from loopwright.core import machine, paths
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Check, Loop, Propose
@@ -81,11 +82,16 @@ def surroundings(repo: Repo, loop: Loop, who: str) -> Findings:
         yield Finding("warning", "loop", f"{who}: {problem}", f"Put NAME=value in {machine.env_file()}, mode 600.")
     for problem in rehearsal._not_found(loop, repo.root):
         yield Finding("warning", "loop", f"{who}: {problem}", "Install it, or give its absolute path.")
-    Leftovers(repo).matching(loop.copy)
-    if loop.name:
-        landing.tip(repo, landing.base_branch(repo, loop.base), is_merging=False)
-    if loop.state == "branch":
-        Remote(repo).url  # noqa: B018 (it raises where there is no remote)
+    needed: list[Callable[[], object]] = [
+        lambda: Leftovers(repo).matching(loop.copy),
+        lambda: loop.name and landing.tip(repo, landing.base_branch(repo, loop.base), is_merging=False),
+        lambda: loop.state == "branch" and Remote(repo).url,
+    ]
+    for look_for in needed:
+        try:
+            look_for()
+        except UsageError as error:
+            yield from_error("loop", error, who=who)
 
 
 def github(repo: Repo, loop: Loop, who: str) -> Findings:
