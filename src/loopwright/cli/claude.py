@@ -26,7 +26,10 @@ def claude() -> None:
 @dry_run
 @options.as_json
 def install(dry_run: bool, as_json: bool) -> None:
-    """Add the loop protocol, hooks, subagents and skill to this repository. Your own files are merged into."""
+    """Add the loop protocol, hooks, subagents and skill to this repository. Your own files are merged into.
+
+    Example: loopwright claude install --dry-run
+    """
     from loopwright.api import reading
     from loopwright.claude_code.install import plan_install
     from loopwright.core import settings
@@ -40,7 +43,10 @@ def install(dry_run: bool, as_json: bool) -> None:
 @dry_run
 @options.as_json
 def remove(dry_run: bool, as_json: bool) -> None:
-    """Take out what `install` added, and keep all that is yours."""
+    """Take out what `install` added, and keep all that is yours.
+
+    Example: loopwright claude remove
+    """
     from loopwright.api import reading
     from loopwright.claude_code.install import plan_remove
 
@@ -60,7 +66,10 @@ def link() -> None:
 @click.argument("session", required=False)
 @options.as_json
 def log(session: str | None, as_json: bool) -> None:
-    """Print the audit log of a conversation: by its session id, or this checkout's latest."""
+    """Print the audit log of a conversation: by its session id, or this checkout's latest.
+
+    Example: loopwright claude log --json
+    """
     import json
 
     from loopwright.api import conversations

@@ -47,7 +47,10 @@ def schedule() -> None:
 def install(
     name: str | None, to: Target, using: str | None, source: str | None, only_print: bool, as_json: bool
 ) -> None:
-    """Schedule one loop, or all of them, once they prove able to run without this shell."""
+    """Schedule one loop, or all of them, once they prove able to run without this shell.
+
+    Example: loopwright schedule install backlog --to github
+    """
     from loopwright.cli import views
 
     if source if to == "system" else using:
@@ -80,7 +83,10 @@ def install(
 @target
 @options.as_json
 def remove(name: str | None, to: Target, as_json: bool) -> None:
-    """Take one loop, or all of them, off a scheduler."""
+    """Take one loop, or all of them, off a scheduler.
+
+    Example: loopwright schedule remove backlog
+    """
     if to == "system":
         from loopwright.api import scheduling
 
@@ -99,7 +105,10 @@ def remove(name: str | None, to: Target, as_json: bool) -> None:
 @target
 @options.as_json
 def list_(name: str | None, to: Target, as_json: bool) -> None:
-    """The scheduled loops of this repository, each with its next pass and its last success."""
+    """The scheduled loops of this repository, each with its next pass and its last success.
+
+    Example: loopwright schedule list
+    """
     from loopwright.cli import views
     from loopwright.core.text import count, moment
 
@@ -137,7 +146,10 @@ def list_(name: str | None, to: Target, as_json: bool) -> None:
 @loop_name
 @options.as_json
 def sync(name: str | None, as_json: bool) -> None:
-    """Take in other machines' results from the state branch, and send what you have read here."""
+    """Take in other machines' results from the state branch, and send what you have read here.
+
+    Example: loopwright schedule sync backlog
+    """
     from loopwright.api import syncing
     from loopwright.cli import views
 

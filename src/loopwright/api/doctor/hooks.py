@@ -29,6 +29,8 @@ CHECK = re.compile(
 )
 IS_ASIDE = re.compile(r"--fix|--write|:fix|(?<![2&])&?>>?\s*[^&\s]")
 """It mends files, or its output is sent away: nobody meant it to report."""
+HANDED_ON = re.compile(r"\|(?!\||\s*(head|tail|cat|tee|grep|sed)\b)")
+"""To a program that may turn the output into a decision."""
 DECIDES = re.compile(r"""exit[ (]*2\b|return 2\b|exitCode\s*=\s*2|[dD]ecision|additionalContext|continue\\?["']""")
 EXIT_1 = re.compile(r"\b(exit[ (]*)1\b")
 TRIMMED = re.compile(r"(\s*2>&1)?(\s*\|\s*(?:head|tail|cat)\b[^|;&]*)*(\s*(\|\||;)\s*(true|:|exit \d))?\s*$")
@@ -118,9 +120,7 @@ def _loses_a_failure(text: str) -> bool:
         after = text[check.end() :]
         if IS_ASIDE.search(check["whole"]) or re.match(r"&(?!&)", after):
             continue
-        if re.match(
-            r"\|(?!\||\s*(head|tail|cat|tee|grep|sed)\b)", after
-        ):  # another program may turn it into a decision
+        if HANDED_ON.match(after):
             continue
         is_piped = bool(re.match(r"\|\s*(head|tail|cat|tee)\b", after)) and not re.search("pipefail|PIPESTATUS", text)
         if DECIDES.search(text):  # `check | tail || exit 2` asks tail how it went
