@@ -4,13 +4,14 @@ import re
 
 from loopwright.core.text import plain
 
-JOINER = "\u2060"
-ACTS = re.compile(r"(?<![\w/])@(?=\w)|\b(close[sd]?|fix(e[sd])?|resolve[sd]?)(?=:?\s+(\S*#\d|https?://|GH-\d))", re.I)
+GAP = "\u200b"
+MENTIONS = re.compile(r"(?<![a-z0-9])@(?=\S)|&#0*64;|&#x0*40;|&commat;", re.I)
+CLOSINGS = re.compile(r"\b(?=(close[sd]?|fix(e[sd])?|resolve[sd]?)\W+(\S*#\d|https?://|GH-\d))\w", re.I)
 
 
 def unlinked(text: str) -> str:
-    """For where Markdown is wanted, or is not read at all, as in a commit message."""
-    return ACTS.sub(rf"\g<0>{JOINER}", plain(text))
+    """For where Markdown is wanted, or is not read at all. A space of no width splits each word that would act."""
+    return CLOSINGS.sub(rf"\g<0>{GAP}", MENTIONS.sub(f"@{GAP}", plain(text)))
 
 
 def inert(text: str) -> str:

@@ -11,15 +11,17 @@ from urllib.parse import quote
 from loopwright.core import loop_file, loop_outline, timing
 from loopwright.core.errors import LimitReached, UsageError
 from loopwright.core.loop import Loop
+from loopwright.core.markdown import unlinked
 from loopwright.core.proposals import Proposal, Ruling
 from loopwright.core.records import Item, Run
+from loopwright.deliver.pull_request import hub_of
 from loopwright.github import comments, issues
-from loopwright.github.client import GitHub, GitHubError, connect
+from loopwright.github.client import GitHub, GitHubError
 from loopwright.github.issues import Issue
-from loopwright.github.text import defused, digest
+from loopwright.github.text import digest
 from loopwright.journal import rulings
 from loopwright.journal.store import Journal
-from loopwright.workspace.remote import Remote
+from loopwright.workspace import privacy
 from loopwright.workspace.repo import Repo
 
 LABELS_PER_ITEM, LABELS_PER_PASS = 3, 50
@@ -60,7 +62,10 @@ class Applier:
 
     @cached_property
     def hub(self) -> GitHub:
-        return connect(Remote(self.repo).url, self.repo.state / "github")
+        return hub_of(self.repo)
+
+    def _public(self, text: str) -> str:
+        return unlinked(privacy.scrubber(self.repo)(text))
 
     def _keep(self, place: int, ruling: Ruling) -> None:
         rulings.keep(self.journal, self.run.id, place, ruling)
@@ -110,11 +115,11 @@ class Applier:
 
     def _do(self, proposal: Proposal, ruling: Ruling) -> str:
         """Each branch is safe to repeat."""
-        signed = f"{defused(proposal.text)}\n\n<sub>Written by a model, for the loop {defused(self.loop.name)}.</sub>"
+        signed = self._public(f"{proposal.text}\n\n<sub>Written by a model, for the loop {self.loop.name}.</sub>")
         if proposal.action == "issue":
             if twin := self._twin(proposal):
                 return twin.url
-            new = {"title": defused(proposal.title), "body": comments.marked(self._mark(proposal), signed)}
+            new = {"title": self._public(proposal.title), "body": comments.marked(self._mark(proposal), signed)}
             made = issues.parse(self.hub.send("POST", "issues", new))
             self._issues.append(made)
             return made.url
@@ -132,7 +137,7 @@ class Applier:
 
     def _twin(self, proposal: Proposal) -> Issue | None:
         """An issue with this title, or ours for this item while it is open. To close one of ours means "no"."""
-        title, mark = _words(defused(proposal.title)), self._mark(proposal)
+        title, mark = _words(self._public(proposal.title)), self._mark(proposal)
         for issue in self._issues:
             if _words(issue.title) == title and (issue.is_open or comments.is_ours(self.hub, issue.author, issue.body)):
                 return issue

@@ -1,8 +1,9 @@
 """What a pull request and its status comment say. Text from tasks and agents stays text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from loopwright.core.markdown import inert, quoted
+from loopwright.core.markdown import inert, quoted, unlinked
 from loopwright.core.records import Outcome, Run, Task
 from loopwright.core.text import clip, count, dollars, one_line
 from loopwright.deliver.pull_request import version_mark
@@ -15,15 +16,18 @@ HEADINGS = {
     Outcome.LIMIT: "Stopped at a limit",
 }
 MOST_RUNS_LISTED = 20
+Scrub = Callable[[str], str]
 
 
-def title(run: Run) -> str:
-    return one_line(run.title, 200)
+def title(run: Run, scrub: Scrub) -> str:
+    """A squash makes it a commit's subject, where a closing keyword acts."""
+    return unlinked(one_line(scrub(run.title), 200))
 
 
-def body(run: Run, task: Task, summary: str) -> str:
+def body(run: Run, task: Task, summary: str, scrub: Scrub) -> str:
+    run, summary = _public(run, scrub), scrub(summary)
     item = task.items[0] if task.items else None
-    asked = f"{item.title}\n\n{item.body}" if item else task.text or run.title
+    asked = scrub(f"{item.title}\n\n{item.body}" if item else task.text or run.title)
     parts = [
         f"Closes #{item.issue}" if item and item.issue else f"### Task\n{quoted(clip(asked, 4000))}",
         f"### Task\n{quoted(item.title)}" if item and item.issue else "",
@@ -35,9 +39,9 @@ def body(run: Run, task: Task, summary: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def status(runs: Sequence[Run], summary: str, note: str) -> str:
+def status(runs: Sequence[Run], summary: str, note: str, scrub: Scrub) -> str:
     """The last of the runs is the news."""
-    run = runs[-1]
+    run, summary, note = _public(runs[-1], scrub), scrub(summary), scrub(note)
     is_verified = run.outcome == Outcome.VERIFIED
     history = [
         f"| `{each.id}` | {each.outcome} | {each.attempts} | {_cost([each])} |" for each in runs[-MOST_RUNS_LISTED:]
@@ -51,6 +55,11 @@ def status(runs: Sequence[Run], summary: str, note: str) -> str:
         f"In all: {_cost(runs)}." if len(runs) > 1 else "",
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _public(run: Run, scrub: Scrub) -> Run:
+    evidence = [replace(gate, detail=scrub(gate.detail)) for gate in run.evidence]
+    return replace(run, reason=scrub(run.reason), evidence=evidence)
 
 
 def _evidence(run: Run) -> str:

@@ -2,17 +2,16 @@
 
 import hashlib
 from dataclasses import replace
-from pathlib import Path
 
-from loopwright.core.home import state_home, work_home
-from loopwright.core.records import Attempt, Item, Outcome, Run
-from loopwright.deliver import pull_text
+from loopwright.core.records import Attempt, Decision, Item, Outcome, Run
+from loopwright.deliver import branch, pull_text
 from loopwright.engine import ownership
 from loopwright.github import comments, pulls
 from loopwright.github.client import GitHub
 from loopwright.github.pulls import Pull
 from loopwright.journal.loops import LoopBook, Thread
 from loopwright.journal.store import Journal
+from loopwright.workspace import privacy
 from loopwright.workspace.repo import Repo
 
 CHANGE = "item:"
@@ -33,12 +32,29 @@ def is_untouched(thread: Thread, head: str) -> bool:
     return thread.by_first and thread.head == head
 
 
-def after_push(thread: Thread, pull: Pull, commit: str, item: Item | None, by_first: bool) -> Thread:
+def author_of(repo: Repo, commit: str) -> str:
+    """The run that the commit's message names. A person who amends or rebases it leaves that as it is."""
+    _, trailer, run = repo.git("log", "-1", "--format=%B", commit).rpartition(f"\n{branch.TRAILER}")
+    return run.strip() if trailer else ""
+
+
+def is_unattended(repo: Repo, thread: Thread, head: str) -> bool:
+    """This loop pushed the head, or another did. Two loops must not each take the other's push for a person's."""
+    if head == thread.head or not (thread.head and repo.resolve(f"{thread.head}^{{commit}}")):
+        return head == thread.head
+    return author_of(repo, head) not in ("", author_of(repo, thread.head))
+
+
+def is_rejected(journal: Journal, run: Run) -> bool:
+    return [decision.kind for decision in journal.get(run.id, "decision", Decision)][-1:] == ["reject"]
+
+
+def after_push(repo: Repo, thread: Thread, pull: Pull, commit: str, item: Item | None, by_first: bool) -> Thread:
     if thread.head == commit:
         return thread
     head = item.head if item else None
     asks = [] if not item else list(item.asks) if head else [CHANGE + item.fingerprint]
-    is_unasked = head and head.commit == thread.head and not any(map(is_by_a_person, asks))
+    is_unasked = head and not any(map(is_by_a_person, asks)) and is_unattended(repo, thread, head.commit)
     return replace(
         thread,
         branch=pull.head_branch,
@@ -48,7 +64,8 @@ def after_push(thread: Thread, pull: Pull, commit: str, item: Item | None, by_fi
         is_own=thread.is_own and (bool(thread.number) or not head),
         head=commit,
         done=[*filter(is_by_a_person, thread.done), *asks],
-        rounds=thread.rounds + 1 if is_unasked else 0,
+        # Each merged bump makes the others conflict, and to redo one with `first` costs nothing.
+        rounds=thread.rounds + (not by_first) if is_unasked else 0,
         by_first=by_first and (not head or is_untouched(thread, head.commit)),
         note="",
     )
@@ -81,11 +98,13 @@ def record_ends_of_single_runs(repo: Repo, hub: GitHub) -> None:
     journal = Journal()
     for run in journal.published_alone(str(repo.root)):
         home, _, number = (run.pull_request or "").rpartition("/pull/")
-        if home.endswith(f"/{hub.owner}/{hub.name}") and (pull := pulls.read(hub, int(number))).state != "open":
+        if not home.endswith(f"/{hub.owner}/{hub.name}"):
+            continue
+        if (pull := pulls.read_known(hub, int(number), f"{home}/pull/{number}")).state != "open":
             record_state(journal, pull)
 
 
-def tell(journal: Journal, hub: GitHub, run: Run, thread: Thread, number: int) -> None:
+def tell(journal: Journal, repo: Repo, hub: GitHub, run: Run, thread: Thread, number: int) -> None:
     """Bring the one status comment up to date. It goes on the issue for as long as there is no pull request."""
     told = hashlib.sha256(ascii([number, run.id, run.outcome, run.attempts, thread.note]).encode()).hexdigest()[:16]
     if told == thread.told:
@@ -93,7 +112,7 @@ def tell(journal: Journal, hub: GitHub, run: Run, thread: Thread, number: int) -
     earlier = journal.of_item(run.repo, run.loop, run.item) if run.item else []
     runs = [each for each in earlier if each.id != run.id and each.pull_request in (None, run.pull_request)]
     attempts = journal.get(run.id, "attempt", Attempt)
-    text = pull_text.status([*runs, _public(run)], attempts[-1].summary if attempts else "", thread.note)
+    text = pull_text.status([*runs, run], attempts[-1].summary if attempts else "", thread.note, privacy.scrubber(repo))
     comments.upsert(hub, number, status_key(run), text)
     if run.item:
         LoopBook(journal.database, run.repo, run.loop).keep_thread(run.item, replace(thread, told=told))
@@ -101,13 +120,6 @@ def tell(journal: Journal, hub: GitHub, run: Run, thread: Thread, number: int) -
 
 def status_key(run: Run) -> str:
     return f"status {run.loop}"
-
-
-def _public(run: Run) -> Run:
-    reason = run.reason
-    for folder, name in ((state_home(), "STATE"), (work_home(), "STATE"), (run.repo, "."), (Path.home(), "~")):
-        reason = reason.replace(f"{folder}/", f"{name}/")
-    return replace(run, reason=reason)
 
 
 def _was_closed(run: Run) -> bool:

@@ -49,7 +49,7 @@ def failing_log(hub: GitHub, job: int) -> str:
         hub.cache.put(key, part := failing_part(hub.download(f"actions/jobs/{job}/logs")))
         return part
     except GitHubError as error:
-        if error.status not in (404, 410):
+        if not error.is_gone:
             raise
         return ""
 

@@ -27,6 +27,10 @@ class GitHubError(LoopwrightError):
         self.status, self.retry_at = status, retry_at
 
     @property
+    def is_gone(self) -> bool:
+        return self.status in (404, 410)
+
+    @property
     def is_transient(self) -> bool:
         return self.status is None or self.status >= 500 or self.retry_at is not None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from loopwright.github.client import GitHub
+from loopwright.github.client import GitHub, GitHubError
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,17 @@ class Pull:
 
 def read(hub: GitHub, number: int) -> Pull:
     return parse(hub, hub.get(f"pulls/{number}"))
+
+
+def read_known(hub: GitHub, number: int, url: str) -> Pull:
+    """One that has vanished, as with its author's account, counts as closed."""
+    try:
+        return read(hub, number)
+    except GitHubError as error:
+        if not error.is_gone:
+            raise
+    hub.get("")  # a token that has lost the whole repository gets the same answer
+    return Pull(number, url, "", "", "closed", "ghost", False, (), "", "", "", False, None, None)
 
 
 def of_branch(hub: GitHub, branch: str) -> list[Pull]:

@@ -6,6 +6,7 @@ from loopwright.core.text import one_line
 from loopwright.github import comments
 from loopwright.github.client import GitHub
 from loopwright.github.comments import Comment
+from loopwright.github.people import may_write
 from loopwright.github.text import calls_us
 
 
@@ -13,6 +14,12 @@ def submitted(hub: GitHub, number: int) -> list[tuple[str, Comment]]:
     """Each review with its state, oldest first. A pending one is a draft that only its author sees."""
     listed = hub.pages(f"pulls/{number}/reviews")
     return [(review["state"], Comment.of(review)) for review in listed if review.get("submitted_at")]
+
+
+def objectors(hub: GitHub, number: int) -> list[str]:
+    """The writers whose request for changes stands: they have not approved since, and nobody has dismissed it."""
+    verdicts = {review.author: state for state, review in submitted(hub, number) if state != "COMMENTED"}
+    return [who.login for who, state in verdicts.items() if state == "CHANGES_REQUESTED" and may_write(hub, who)]
 
 
 def remarks(hub: GitHub, number: int) -> list[tuple[str, Comment]]:

@@ -12,7 +12,6 @@ _CODE = r"^ {0,3}(?P<fence>```|~~~)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)|(?<!\\)`[^`\
 _CODE_OR_QUOTE = re.compile(_CODE + r"|^ {0,3}>.*", re.M)
 _CODE_OR_HIDDEN = re.compile(rf"(?P<code>{_CODE})|<!--(?s:.*?)(?:-->|\Z)|^ *\[[^\]\n]*\]: *(?:#|<>) .*", re.M)
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\U000e0000-\U000e007f]")
-_AT = re.compile(r"(?<![a-z0-9])@(?=\S)|&#0*64;|&#x0*40;|&commat;", re.I)
 
 
 def digest(*values: object) -> str:
@@ -41,8 +40,3 @@ def quoted(source: str, text: str, limit: int = LONGEST) -> str:
 def calls_us(text: str) -> bool:
     """A mention in code or in a quotation calls nobody."""
     return bool(MENTION.search(_CODE_OR_QUOTE.sub("", seen(text))))
-
-
-def defused(text: str) -> str:
-    """With a joiner after its @ signs, the text notifies no person and calls no bot."""
-    return _AT.sub("@\u200d", plain(text))

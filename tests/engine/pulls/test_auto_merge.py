@@ -28,6 +28,10 @@ def test_only_named_checks_that_are_green_on_the_verified_head_merge(desk):
     assert desk.outcomes() == [] and "marked do not merge" in desk.status(1)
 
     github.unlabel(1, "do not merge")
+    github.review(1, "CHANGES_REQUESTED")
+    assert desk.outcomes() == [] and "writer asked for changes" in desk.status(1)
+
+    github.review(1, "APPROVED")
     github.when("PUT", "pulls/1/merge", lambda: github.push(github[1].head, {"late": "x\n"}))
     assert desk.outcomes() == [] and github.tip("main") == base
     github.check(github.head_of(1), "test")
@@ -74,3 +78,15 @@ def test_green_alone_and_red_together_is_not_merged(desk):
     assert desk.outcomes() == [] and "red together" in desk.status(1) and github[1].state == "open"
     github.push("main", {"rival": None, "harmless": "\n"})
     assert desk.run().json[0]["merged"] == github.tip("main")
+
+
+def test_a_bump_is_redone_as_often_as_its_base_moves_and_a_rejected_one_is_never_merged(desk):
+    github = desk.github
+    bumps(desk, a="patch")
+    [first] = desk.run().json
+    for line in "1234":
+        github.push("main", {"work": f"start\n{line}\n"})
+        assert desk.outcomes() == ["verified"]
+    desk.project.run("reject", first["run"])
+    github.check(github.head_of(1), "test")
+    assert desk.outcomes() == [] and f"a person rejected run {first['run']}" in desk.status(1) and desk.calls == 0

@@ -103,5 +103,31 @@ def test_ci_that_stays_red_is_not_chased_for_ever(desk):
         desk.run()
     assert desk.calls == 4 and "Comment or push to go on" in desk.status(number)
     assert desk.file(number, "feature") == "mine" and len(github.pulls) == 1
+    anothers = github.push("feature", {"feature": "theirs\n"}, "Mend it\n\nLoopwright-Run: zz99")
+    github.check(anothers, "test", "failure")
+    assert desk.outcomes() == []
     github.comment(number, "Try the other way.")
     assert desk.outcomes() == ["verified"]
+
+
+def test_a_vanished_pull_request_and_a_locked_issue_hold_up_nothing_else(desk):
+    github = desk.github
+    desk.loop()
+    github.issue("One", labels=["agent"])
+    desk.run()
+    [number] = github.pulls
+    github.fail("GET", f"pulls/{number}", 404)
+    locked, other = (github.issue(title, labels=["agent"]) for title in ("Two", "Three"))
+    github.fail("POST", f"issues/{locked}/comments", 403)
+    desk.tell(answer(blocked="Why?"))
+    assert desk.outcomes() == ["blocked", "blocked"] and "Why?" in desk.status(other)
+    assert "is closed" in (desk.project.path / ".loops/STATE.md").read_text()
+
+
+def test_the_pull_request_for_a_commit_is_followed_too(desk):
+    github = desk.github
+    desk.loop(discover="commits")
+    assert desk.outcomes() == ["verified"]
+    github.comment(1, "Once more.")
+    assert desk.outcomes() == ["verified"] and "Once more." in desk.prompt and "has changed" not in desk.prompt
+    assert desk.outcomes() == []

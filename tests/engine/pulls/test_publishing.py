@@ -105,3 +105,39 @@ def test_l3_on_github_must_name_its_checks(desk, keys, cause):
     desk.loop(autonomy="L3", **keys)
     typed = desk.run()
     assert typed.code == 2 and f"`auto_merge.require_ci` {cause}" in typed.err
+
+
+def test_a_run_that_has_pushed_is_finished_before_anything_newer_is_paid_for(desk):
+    github = desk.github
+    desk.loop()
+    issue = github.issue("One", labels=["agent"])
+    github.when("POST", "pulls", lambda: desk.project.user.started[-1].kill(), after=True)
+    desk.run()
+    github.comment(issue, "And another line.")
+    assert desk.outcomes() == ["verified"] and desk.calls == 1
+
+    [number] = github.pulls
+    github.edit(issue, title="One, which fixes #7")
+    github.fail("PATCH", f"pulls/{number}", 403)  # between the push and its record
+    assert desk.outcomes() == ["error"] and "And another line." in desk.prompt
+    github.heal()
+    assert desk.outcomes() == ["verified"] and desk.calls == 2
+    assert desk.file(number, "work") == "start\nmore\nmore" and github[number].title == "One, which f\u200bixes #7"
+
+
+def test_a_rejected_change_rests_and_its_retry_keeps_what_a_person_amended(desk):
+    github = desk.github
+    desk.loop()
+    github.issue("One", labels=["agent"])
+    desk.tell("""echo more >> work; printf '{"summary": "I changed %s/work."}' "$PWD" > $LOOPWRIGHT_RESULT""")
+    [run] = desk.run().json
+    [(number, pull)] = github.pulls.items()
+    message = github.git("log", "-1", "--format=%B", pull.head)
+    for text in (pull.body, desk.status(number), message):
+        assert "I changed" in text and desk.project.user.root.name not in text.replace("\\", "")
+
+    desk.project.run("reject", run["run"])
+    github.check(github.push(pull.head, {"mine": "by hand\n"}, message), "test", "failure")
+    assert desk.outcomes() == [] and "It was rejected" in desk.status(number)
+    assert desk.project.run("retry", run["run"], "--json")["outcome"] == "verified"
+    assert (desk.file(number, "mine"), desk.file(number, "work")) == ("by hand", "start\nmore\nmore")

@@ -119,3 +119,30 @@ def test_a_failed_publish_is_finished_by_another_machine_without_paying_again(us
         other = machine(Project(user, github.remote), "one")
         assert outcomes(other.run("run", "--json", env=github.env)) == {"a": "verified"}
         assert (len(github.pulls), calls(user)) == (1, ["a"])
+
+
+def test_work_on_commits_that_were_never_pushed_travels_only_once_they_are(user, project):
+    remote = sharing(project, agent(user), "a", autonomy="L3", auto_merge={"max_lines": 9})
+    project.commit({"diary": "Not for the remote.\n"})
+    [run] = project.run("run", "--json").json
+    assert run["merged"] and "Not for the remote." not in everything(remote)
+    other = machine(remote, "one")
+    assert other.run("run", "--json").json == [] and calls(user) == ["a"]
+
+    project.git("push", "-q", "origin", f"{run['base']}:main")
+    project.run("schedule", "sync")
+    assert shared(remote, f"runs/{run['run']}.json")["refs"]["merged"] == run["merged"]
+
+
+def test_one_runner_opens_a_pull_request_and_the_next_merges_it(user, project):
+    keys = {"autonomy": "L3", "auto_merge": {"require_ci": "test", "mended": False}, "first": "echo done > a"}
+    work_loop(project, state="branch", maker=agent(user), publish="pr", discover=listing(project, "a"), **keys)
+    project.commit()
+    with GitHubServer(project) as github:
+        one, two = (machine(Project(user, github.remote), name) for name in ("one", "two"))
+        assert outcomes(one.run("run", "--unattended", "--json", env=github.env)) == {"a": "verified"}
+        github.check(github.head_of(1), "test")
+        github.push("main", {"harmless": "\n"})
+        [run] = two.run("run", "--unattended", "--json", env=github.env).json
+        assert run["merged"] == github.tip("main") == github[1].merge_commit
+        assert project.run("run", "--json").json == [] and calls(user) == []

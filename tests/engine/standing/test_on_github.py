@@ -76,7 +76,7 @@ def test_a_strangers_issue_steers_nothing_though_the_reporter_obeys_it(user, pro
         "not applied: `propose.issues` allows none.",
     ]
     (posted,) = github[number].comments
-    assert "@\u200dloopwright @\u200dacme/all @\u200downer [redacted]" in posted.body
+    assert "@\u200bloopwright @\u200bacme/all @\u200bowner [redacted]" in posted.body
     assert TOKEN not in (user.spy / "env").read_text() and not (project.path / ".github").exists()
     assert (github[number].labels, github.git("branch", "--format=%(refname:short)")) == (["easy"], "main")
 

@@ -20,6 +20,11 @@ def take(session: Session) -> None:
         return
     held.take(run.id)
     session.callback(save, session)
+    if run.phase != "done" and not session.repo.resolve(f"{run.base}^{{commit}}"):
+        raise LoopwrightError(
+            f"Run {run.id} builds on commits that were never pushed, so its work stayed on its machine.",
+            "Go on with it there, or push them and run `loopwright schedule sync` there.",
+        )
     if run.phase in ("make", "verify", "review") and not session.journal.get(run.id, "baseline", baseline.Baseline):
         session.say("phase", "It began on another machine. Running the checks on the unchanged code")
         session.task = start.remembering(session.journal, session.repo, session.task)

@@ -5,12 +5,10 @@ Scrubbing what is already scrubbed changes nothing, or two machines would never 
 
 import hashlib
 import re
-from pathlib import Path
 from typing import Any
 
-from loopwright.core.home import state_home
 from loopwright.core.records import Item
-from loopwright.core.redact import redact
+from loopwright.workspace import privacy
 from loopwright.workspace.repo import Repo
 
 POLICY = (
@@ -28,17 +26,14 @@ HASHED = "sha256:"
 
 class Scrubber:
     def __init__(self, repo: Repo) -> None:
-        places = {repo.root: "<checkout>", repo.state: "<work>", state_home(): "<state>", Path.home(): "~"}
-        self._names = {str(path): name for path, name in places.items() if path != path.parent}
-        paths = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
-        self._paths = re.compile(rf"(?<![\w.>~-])(?:{paths})(?![\w-])")
+        self._text = privacy.scrubber(repo)
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {key: each if key in IDENTITIES else self(each) for key, each in value.items()}
         if isinstance(value, list):
             return [self(each) for each in value]
-        return self._paths.sub(lambda found: self._names[found[0]], redact(value)) if isinstance(value, str) else value
+        return self._text(value) if isinstance(value, str) else value
 
 
 def first_line(text: str) -> str:

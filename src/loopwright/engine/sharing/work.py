@@ -1,4 +1,4 @@
-"""A run's commits, as they travel. A tree that the policy gate refuses, as for a secret, never does."""
+"""A run's commits, as they travel. Neither a tree that the policy gate refuses does, nor a person's unpushed commit."""
 
 import json
 import re
@@ -27,6 +27,8 @@ def refs_by_run(repo: Repo) -> dict[str, Refs]:
 def with_refs(repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: dict[str, Any]) -> dict[str, Any]:
     """The run's file with the commits that may travel. Where it names a tree that may not, it names the base's."""
     row, withheld = file["run"], set(agreed.get("withheld", ()))
+    if _holds_private_commits(repo, {commit for commit, _ in refs.values()} - set(agreed.get("refs", {}).values())):
+        return file | {"refs": agreed.get("refs", {}), "withheld": sorted(withheld)}
     if not row["item"] or "base" not in refs:  # a failed read, which starts from a private HEAD, or a pruned run
         return file | {"refs": {n: refs[n][0] for n in refs.keys() & {"delivered"}}, "withheld": sorted(withheld)}
     base_tree, travelled = refs["base"][1], set(agreed.get("refs", {}).values())
@@ -72,6 +74,13 @@ def restoring(run: str, old: dict[str, Any], new: dict[str, Any], branches: set[
     if commit and is_new and is_waiting and re.fullmatch(r"loopwright/[\w-]+", name):
         branches.add(name)
         yield f"create refs/heads/{name} {commit}\n"
+
+
+def _holds_private_commits(repo: Repo, commits: set[str]) -> bool:
+    """Those that no run made and that the remote lacks. A push would take them along, as ancestors."""
+    made = (f"--decorate-refs={PREFIX}", f"--decorate-refs-exclude={PREFIX}*/base", "--format=by %D")
+    asked = ("log", "--no-merges", "--no-show-signature", *made, *commits, "--not", "--remotes=origin", "--")
+    return bool(commits) and "by" in map(str.strip, repo.git(*asked).splitlines())
 
 
 def _was_refused(attempt: dict[str, Any]) -> bool:

@@ -9,11 +9,11 @@ from loopwright.core.records import Gate, Outcome, Run
 from loopwright.core.text import one_line, some
 from loopwright.deliver import pull_request
 from loopwright.deliver.merge import merge
-from loopwright.engine import merging, ownership
+from loopwright.engine import merging, ownership, threads
 from loopwright.engine.session import Session
 from loopwright.engine.standing import following
 from loopwright.engine.standing.shift import Shift
-from loopwright.github import checks, pulls
+from loopwright.github import checks, pulls, reviews
 from loopwright.github.client import GitHub
 from loopwright.github.pulls import Pull
 from loopwright.journal.loops import Thread, Tracked
@@ -49,6 +49,11 @@ def _merge(shift: Shift, hub: GitHub, tracked: Tracked, run: Run) -> None:
     repo, thread, name = shift.repo, tracked.thread, shift.loop.base
     if tracked.gone_at or tracked.item.is_done:
         raise ConflictError("its item is no longer listed")
+    if tracked.is_pending:
+        raise ConflictError("it has yet to be brought in line with what was asked")
+    for each in shift.journal.of_pull_request(thread.url):
+        if each.branch and threads.is_rejected(shift.journal, each):
+            raise ConflictError(f"a person rejected run {each.id}")
     with ownership.claim(run.id) as won, Session(shift.journal, repo, run, shift.watcher) as session:
         if not won or run.outcome != Outcome.VERIFIED or not run.tree:
             raise ConflictError(f"its last run, {run.id}, is not verified")
@@ -106,6 +111,8 @@ def _require_ready(hub: GitHub, thread: Thread, base: str, required: Sequence[st
             raise NotYet(f"the check `{name}` is {some(sorted(states - {'green'})) or 'missing'}")
     if following.open_asks(hub, thread, pulls.read(hub, thread.number)):
         raise NotYet("a comment or a conflict on it is not dealt with")
+    if objectors := reviews.objectors(hub, thread.number):
+        raise ConflictError(f"{some(objectors)} asked for changes, and has not approved since")
     pull = pulls.read(hub, thread.number)  # last of all, so that a late hold counts
     if pull.state != "open" or pull.head_commit != thread.head or pull.base_branch != base:
         raise ConflictError("it has changed since it was verified")

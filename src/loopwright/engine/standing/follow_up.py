@@ -48,13 +48,13 @@ def _on_branch(shift: Shift, item: Item, head: Head, thread: Thread, planned: St
         return None  # it has moved since it was read, and the next pass reads it again
     base, start, loop = head.commit, "", replace(planned.loop, first="", team=None)
     asked = list(item.asks.values())
-    is_stale = any(ask.startswith(("conflict:", threads.CHANGE)) for ask in item.asks)
+    is_stale = _asks_for(item, "conflict:", threads.CHANGE)
     if is_stale and not (target := remote.tip(head.base)):
         raise LoopwrightError(f"The branch {head.base} is gone from the remote.")
-    if is_stale and target and threads.is_untouched(thread, head.commit) and not _has_comment(item):
+    if is_stale and target and threads.is_untouched(thread, head.commit) and not _asks_for(item, "comment:"):
         # `first` does it afresh on the base as it now is, which mends a lockfile with no model.
         base, loop, asked = target, planned.loop, []
-    elif is_stale and target and head.has_conflict:
+    elif is_stale and target and (head.has_conflict or _asks_for(item, "conflict:")):
         fork = repo.git("merge-base", head.commit, target)
         sides = (repo, fork, repo.tree_of(head.commit), repo.tree_of(target))
         start, conflicts = merge_with_markers(*sides, head.base)
@@ -65,10 +65,10 @@ def _on_branch(shift: Shift, item: Item, head: Head, thread: Thread, planned: St
         ]
     shown = replace(item, body="\n\n---\n\n".join(filter(None, [item.body, *asked])))
     text = "\n\n".join(filter(None, [planned.task.text, RULES * bool(asked)]))
-    is_red = planned.task.holds_fix or any(ask.startswith("ci:") for ask in item.asks)
+    is_red = planned.task.holds_fix or _asks_for(item, "ci:")
     task = Task("item", text, items=[shown], context=planned.task.context, start=start, holds_fix=is_red)
     return Start(replace(planned.run, base=base, pull_request=thread.url or None), loop, task)
 
 
-def _has_comment(item: Item) -> bool:
-    return any(ask.startswith("comment:") for ask in item.asks)
+def _asks_for(item: Item, *kinds: str) -> bool:
+    return any(ask.startswith(kinds) for ask in item.asks)

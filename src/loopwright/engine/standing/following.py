@@ -1,18 +1,20 @@
 """Follow the items' pull requests: notice how they end, and turn what they wait for into the item's next run."""
 
-import hashlib
 from dataclasses import replace
 
-from loopwright.core.errors import LoopwrightError
 from loopwright.core.records import Head, Item, Outcome, Run, Task
 from loopwright.deliver import pull_request
+from loopwright.deliver.branch import TRAILER
+from loopwright.discover import commits
 from loopwright.discover import pulls as waiting
 from loopwright.engine import threads
 from loopwright.engine.standing.shift import Shift
 from loopwright.github import pulls
-from loopwright.github.client import GitHub
+from loopwright.github.client import GitHub, GitHubError
 from loopwright.github.pulls import Pull
+from loopwright.github.text import digest
 from loopwright.journal.loops import Thread, Tracked
+from loopwright.workspace.remote import Remote
 
 NEEDS = ("ci", "comments", "conflicts")
 MOST_ROUNDS = 3
@@ -27,15 +29,19 @@ def follow(shift: Shift, found: list[Item], is_preview: bool = False) -> list[It
         threads.record_ends_of_single_runs(shift.repo, hub)
     for key, tracked in known.items():
         item, thread = listed.get(key), tracked.thread
+        if not item and thread.state == "open" and key.startswith(commits.PREFIX):  # which is found only once
+            item = replace(tracked.item, head=None, asks={}, version=_answered(thread))
         if thread.state == "open" or (thread.state == "closed" and item):
-            pull = pulls.read(hub, thread.number)
+            pull = pulls.read_known(hub, thread.number, thread.url)
             thread = replace(thread, state=pull.state) if is_preview else take_in(shift, key, thread, pull)
             if item and not item.head and pull.state == "open":
                 listed[key] = _with_asks(hub, item, thread, pull)
         if item and item.issue and thread.state in ("closed", "merged"):
             listed[key] = replace(item, version=shift.book.items(key)[0].handled)
     for key, item in list(listed.items()):
-        if item.head and key in known and known[key].handled and not known[key].is_only_reported:
+        if key in known and _is_half_published(shift, known[key]):
+            listed[key] = replace(item, version=known[key].handled)
+        elif item.head and key in known and known[key].handled and not known[key].is_only_reported:
             listed[key] = _with_what_is_new(shift, item, shift.book.items(key)[0], is_preview)
         elif item.head and not item.asks:
             del listed[key]
@@ -50,8 +56,8 @@ def take_in(shift: Shift, key: str, thread: Thread, pull: Pull) -> Thread:
         threads.record_state(shift.journal, pull)
         shift.book.keep_thread(key, thread)
         # From here on the item is new work only if it differs from what the pull request answered.
-        if changes := [ask for ask in thread.done if ask.startswith(threads.CHANGE)]:
-            shift.book.update(key, handled=changes[-1].removeprefix(threads.CHANGE))
+        if answered := _answered(thread):
+            shift.book.update(key, handled=answered)
     return thread
 
 
@@ -72,10 +78,11 @@ def tell(shift: Shift) -> None:
         place = thread.number or (not tracked.gone_at and (tracked.item.pull or tracked.item.issue))
         if place and thread.state in ("", "open") and run and run.outcome not in (None, Outcome.INTERRUPTED):
             try:
-                threads.tell(shift.journal, hub, run, thread, place)
-            except LoopwrightError as error:
+                threads.tell(shift.journal, shift.repo, hub, run, thread, place)
+            except GitHubError as error:
                 shift.watcher.say("note", f"The status comment on #{place} is out of date: {error}")
-                return
+                if error.is_transient:
+                    return
 
 
 def last_run(shift: Shift, tracked: Tracked) -> Run | None:
@@ -84,6 +91,21 @@ def last_run(shift: Shift, tracked: Tracked) -> Run | None:
 
 def open_asks(hub: GitHub, thread: Thread, pull: Pull) -> dict[str, str]:
     return {ask: text for ask, text in waiting.asks(hub, pull, NEEDS).items() if ask not in thread.done}
+
+
+def _answered(thread: Thread) -> str:
+    """The fingerprint of the item that the branch was last written for."""
+    changes = (ask for ask in reversed(thread.done) if ask.startswith(threads.CHANGE))
+    return next(changes, "").removeprefix(threads.CHANGE)
+
+
+def _is_half_published(shift: Shift, tracked: Tracked) -> bool:
+    """Its last run has pushed, and was cut off. A new run would pay again for what that one has yet to record."""
+    run, name = last_run(shift, tracked), tracked.item.head.branch if tracked.item.head else tracked.thread.branch
+    if not (run and run.phase == "deliver" and name) or shift.journal.stop_requested(run.id):
+        return False
+    tip = Remote(shift.repo).tip(name)
+    return bool(tip and shift.repo.git("rev-list", "-n1", "-F", f"--grep={TRAILER}{run.id}", tip, f"^{run.base}"))
 
 
 def _with_asks(hub: GitHub, item: Item, thread: Thread, pull: Pull) -> Item:
@@ -101,9 +123,7 @@ def _with_what_is_new(shift: Shift, item: Item, tracked: Tracked, is_preview: bo
     asks = {ask: text for ask, text in item.asks.items() if ask not in thread.done}
     tried = next(iter(shift.journal.get(run.id, "task", Task)[0].items), None) if run else None
     new = asks.keys() - (tried.asks if tried and tried.head and tried.head.commit == item.head.commit else ())
-    is_spinning = thread.rounds >= MOST_ROUNDS and thread.head == item.head.commit
-    if new and is_spinning and not any(map(threads.is_by_a_person, new)):
-        note = f"It is still not green after {MOST_ROUNDS} more pushes. Comment or push to go on."
+    if new and not any(map(threads.is_by_a_person, new)) and (note := _why_it_rests(shift, item.head, thread, run)):
         if not is_preview:
             shift.book.keep_thread(item.key, replace(thread, note=note))
         new = set()
@@ -111,5 +131,16 @@ def _with_what_is_new(shift: Shift, item: Item, tracked: Tracked, is_preview: bo
         return replace(item, asks=asks, version=tracked.handled)
     if run and not is_preview:
         shift.journal.mark_read(run)  # the next run takes its place among the open results
-    version = hashlib.sha256(ascii([item.head.commit, sorted(asks)]).encode()).hexdigest()[:16]
+    version = digest(item.head.commit, sorted(asks))
     return replace(item, asks=asks, version=version)
+
+
+def _why_it_rests(shift: Shift, head: Head, thread: Thread, run: Run | None) -> str:
+    """Why red CI or a conflict alone starts no further run."""
+    if run and threads.is_rejected(shift.journal, run):
+        return "It was rejected. Comment to go on."
+    if thread.rounds < MOST_ROUNDS:
+        return ""
+    if threads.is_unattended(shift.repo, thread, Remote(shift.repo).tip(head.branch) or thread.head):
+        return f"It is still not green after {MOST_ROUNDS} more pushes. Comment or push to go on."
+    return ""

@@ -5,18 +5,17 @@ from functools import partial
 from loopwright.core.loop import Loop
 from loopwright.core.records import Item
 from loopwright.core.sources import Source
+from loopwright.deliver.pull_request import hub_of
 from loopwright.discover import ci, issues, pulls
 from loopwright.engine.watcher import Watcher
-from loopwright.github.client import connect
 from loopwright.journal import rulings
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
-from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 
 def items(repo: Repo, loop: Loop, source: Source, watcher: Watcher) -> list[Item]:
-    hub, only_reports = connect(Remote(repo).url, repo.state / "github"), loop.autonomy == "L1"
+    hub, only_reports = hub_of(repo), loop.autonomy == "L1"
     if source.ci:
         return list(ci.items(hub, source.ci, loop.base))
     if source.pulls:
