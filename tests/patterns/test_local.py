@@ -24,9 +24,9 @@ def test_changelog_drafter_reads_the_fetched_base_with_and_without_a_tag(project
 
     assert "\nLast release: none yet" in untagged and "Add the first feature" in untagged
     assert "Private work" not in untagged
+    github.git("tag", "v1.0", "main")
     assert one_pass(project, "changelog-drafter") == []
 
-    github.git("tag", "v1.0", "main")
     github.push("main", {"a": "2"}, "feat!: drop the old flag\n\nPass --new instead.")
     github.merge(github.pull("topic", files={"b": "1"}))
 

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from packaging.version import Version
@@ -12,10 +13,10 @@ FIRST = 'sh -c "$LOOPWRIGHT_ITEM_UPDATE"'
 PROJECT = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\n'
 
 
-def sweeper(project, check, ignore=()):
+def sweeper(project, check, ignore=(), **options):
     """With no agent to fall back on, so that whatever is verified was made by `update`."""
     keys = {"autonomy": "L2", "first": FIRST, "maker": "cmd:false", "checks": [check]}
-    loop_file(project, "bump", discover={"outdated": {"ignore": list(ignore)}}, **keys)
+    loop_file(project, "bump", discover={"outdated": {"ignore": list(ignore), **options}}, **keys)
 
 
 def listed(project):
@@ -196,3 +197,24 @@ def test_python_bumps_apply_one_after_another_and_an_unknown_package_fails_the_r
     project.commit({"requirements-dev.txt": "unknown==1\n"})
     failed = project.run("run", "bump", "--json")
     assert failed.code == 5 and "The releases of unknown could not be read" in failed.json[0]["reason"]
+
+
+@pytest.mark.parametrize("tool", ["npm", "yarn", "pip", "uv"])
+def test_a_release_is_offered_only_once_it_is_three_days_old(user, registry, index, tool):
+    is_node = tool in ("npm", "yarn")
+    for version, days in {"1.0.0": 90, "1.0.1": 4, "1.0.2": 2, "2.0.0": 0}.items():
+        at = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(time.time() - days * 86400 - 60))
+        (registry if is_node else index).publish("new", version, at=at)
+    files = {"package.json": manifest("app", dependencies={"new": "1.0.0"})}
+    files = files if is_node else {"app.py": "", "requirements.txt": "new==1.0.0\n"}
+    project = user.project(files | ({"yarn.lock": "# yarn lockfile v1\n"} if tool == "yarn" else {}))
+    if not is_node:
+        project.sh("uv", "venv", "-q", "--python", PLAIN_PYTHON)
+        project.sh("uv", "pip", "install", "-q", "new==1.0.0", *(TOOLS.glob("wheels/pip-*") if tool == "pip" else []))
+    sweeper(project, "true")
+
+    assert moves(listed(project)) == ["new 1.0.0 patch 1.0.1"]
+
+    if tool == "uv":
+        sweeper(project, "true", min_age=0)
+        assert moves(listed(project)) == ["new 1.0.0 patch 1.0.2", "new 1.0.0 major 2.0.0"]

@@ -37,7 +37,7 @@ class Shelf(ThreadingHTTPServer):
 
 
 class NpmRegistry(Shelf):
-    def publish(self, name, version, code="", tag="latest", **fields):
+    def publish(self, name, version, code="", tag="latest", at=None, **fields):
         """The package exports its `version`, and whatever `code` adds."""
         manifest = {"name": name, "version": version, **fields}
         source = f"exports.version = '{version}';\n{code}\n"
@@ -51,12 +51,14 @@ class NpmRegistry(Shelf):
         listing = {"name": name, "dist-tags": {}, "versions": {}} | json.loads(self.files.get(f"/{name}", "{}"))
         listing["versions"][version] = manifest | {"dist": dist}
         listing["dist-tags"][tag] = version
+        if at:
+            listing.setdefault("time", {})[version] = at
         self.files |= {path: packed, f"/{name}": json.dumps(listing).encode()}
 
 
 class PythonIndex(Shelf):
-    def publish(self, name, version, is_yanked=False, python=">=3"):
-        """The package holds its `VERSION`."""
+    def publish(self, name, version, is_yanked=False, python=">=3", at=None):
+        """The package holds its `VERSION`. With `at` it is listed as JSON, since pip reads times only there."""
         info, file, packed = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl", io.BytesIO()
         content = {
             f"{name}.py": f"VERSION = {version!r}\n",
@@ -70,6 +72,10 @@ class PythonIndex(Shelf):
         about = f'data-requires-python="{html.escape(python)}"' + ' data-yanked=""' * is_yanked
         link = f'<a href="/{file}#sha256={hashlib.sha256(packed.getvalue()).hexdigest()}" {about}>{file}</a>\n'
         page = self.files.get(f"/{name}/", b"<!DOCTYPE html>\n") + link.encode()
+        if at:
+            entry = {"filename": file, "url": f"/{file}", "hashes": {}, "upload-time": at}
+            files = [*json.loads(self.files.get(f"/{name}/", "{}")).get("files", ()), entry]
+            page = json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": files}).encode()
         self.files |= {f"/{file}": packed.getvalue(), f"/{name}/": page}
 
 
@@ -81,7 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = shelf.files.get(unquote(self.path)) if may else None
         self.send_response(200 if body else 404 if may else 401)
         kind = "application/octet-stream" if "." in self.path else "application/json"
-        self.send_header("Content-Type", "text/html" if self.path.endswith("/") else kind)
+        page = "application/vnd.pypi.simple.v1+json" if (body or b"").startswith(b"{") else "text/html"
+        self.send_header("Content-Type", page if self.path.endswith("/") else kind)
         self.send_header("Content-Length", str(len(body or b"{}")))
         self.end_headers()
         self.wfile.write((body or b"{}") * (self.command == "GET"))

@@ -1,10 +1,12 @@
 """The values of `discover`: the ways to find work."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from pydantic import BeforeValidator, Field
 from pydantic.dataclasses import dataclass
 
-from loopwright.core.values import STRICT, Count, Texts
+from loopwright.core.spans import to_seconds
+from loopwright.core.values import STRICT, Count, Texts, not_bool
 
 Need = Literal["ci", "comments", "conflicts", "review"]
 WITH_OPTIONS = ("red", "issues", "pulls", "ci", "outdated")
@@ -35,6 +37,8 @@ class FailedRuns:
 @dataclass(frozen=True, config=STRICT)
 class Outdated:
     ignore: Texts = ()
+    min_age: Annotated[float, Field(ge=0), BeforeValidator(to_seconds), BeforeValidator(not_bool)] = 3 * 86400.0
+    """A hijacked release is mostly withdrawn within days."""
 
 
 @dataclass(frozen=True, config=STRICT)

@@ -25,13 +25,17 @@ def version_mark(item: Item) -> str:
     return f"<!-- loopwright version {hashlib.sha256(ascii(item.fingerprint).encode()).hexdigest()[:16]} -->"
 
 
+def branch_prefix(loop: str) -> str:
+    return f"loopwright/{_name(loop)}/"
+
+
 def find(hub: GitHub, loop: str, item: Item, after: int = 0) -> tuple[str, Pull | None]:
     """The item's branch, and the pull request that it has had. GitHub is asked, as a journal can be lost.
 
     An issue has one for good. Other items come back, as a dependency does with each release, and then get the branch
     that is named after their last pull request.
     """
-    first = f"loopwright/{_name(loop)}/{_name(item.key)}"
+    first = branch_prefix(loop) + _name(item.key)
     while True:
         branch = first + f"--{after}" * bool(after)
         pull = on_branch(hub, branch)

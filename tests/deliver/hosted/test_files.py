@@ -66,8 +66,13 @@ def test_workflows_pass_actionlint_and_ask_for_no_more_than_their_loops_need(pro
     loop_file(project, "triage", **shared, discover=["issues", "ci"], propose={"comments": 1}, maker="gemini")
     issues = {"issues": {"label": ["agent", "it's ${{ odd }}"], "mention": True}}
     loop_file(project, "work", **shared, discover=issues, autonomy="L2", publish="pr", reviewers=["codex"])
+    ci = {"name": "C++ CI", "on": ["push"], "jobs": {"test": {"runs-on": "ubuntu-latest", "steps": [{"run": "make"}]}}}
+    project.write({".github/workflows/ci.yml": json.dumps(ci)})
     with_remote(project)
     done = hosting.install(project.path, "github", None, SOURCE, only_print=False)
+    after_ci = [YAML().load(text)["on"].get("workflow_run") for text in done["files"].values()]
+    wanted = {"workflows": [r"C\+\+ CI"], "types": ["completed"], "branches": ["loopwright/work/*"]}
+    assert after_ci == [None, None, wanted]
     jobs = {path.rpartition("-")[2]: YAML().load(text)["jobs"]["pass"] for path, text in done["files"].items()}
     assert jobs["quiet.yml"]["permissions"] == {"contents": "write"}
     assert {"ANTHROPIC_API_KEY", "SLACK_URL"} < jobs["quiet.yml"]["steps"][-1]["env"].keys()

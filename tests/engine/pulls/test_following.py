@@ -50,7 +50,7 @@ def test_a_labelled_issue_is_seen_through_review_and_ci_to_its_merge(desk):
 
 def test_questions_are_answered_and_closing_stops_the_work_until_it_is_reopened(desk):
     github = desk.github
-    desk.loop()
+    desk.loop(limits={"open": 1})
     issue = github.issue("Say more", labels=["agent"])
     desk.tell(answer(blocked="How much more?"))
     assert desk.outcomes() == ["blocked"] and "How much more?" in desk.status(issue)

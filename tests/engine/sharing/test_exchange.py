@@ -34,6 +34,7 @@ def add_run(project, name, task, age=0, **values):
 def test_the_branch_forgets_old_commits_and_runs_but_keeps_the_work_that_it_lists(project, monkeypatch):
     remote = with_remote(project)
     project.commit({"only": "here"})
+    project.git("update-ref", "refs/loopwright/earlier/delivered", "HEAD")  # a run made it, so it may travel
     add_run(project, "old", Task("item"), age=70, phase="done", outcome=Outcome.FAILED)
     add_run(project, "asks", Task("item"), age=70, phase="done", outcome=Outcome.BLOCKED)
     monkeypatch.setattr(branch, "MOST_COMMITS", 2)

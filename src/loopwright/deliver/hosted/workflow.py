@@ -4,12 +4,16 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from loopwright.core import timing
+from loopwright.core.documents import parse_yaml
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import MAKER, Agent, Loop
 from loopwright.deliver.hosted import TEMPLATES, Plan, cron, require_fit, source
+from loopwright.deliver.pull_request import branch_prefix
+from loopwright.github.comments import MARK
 
 SHORTEST, LONGEST_JOB, SET_UP = 5, 360, 15
 """In minutes."""
@@ -49,6 +53,8 @@ def plan(checkout: Path, loop: Loop, given_source: str | None) -> Plan:
         loop=loop,
         crons=crons,
         events=events,
+        ci=_ci_workflows(checkout) if loop.publish == "pr" else [],
+        branches=branch_prefix(loop.name),
         conditions=[condition for types in events.values() for condition in types.values()],
         permissions=_permissions(loop),
         minutes=min(LONGEST_JOB, math.ceil(2 * loop.limits.time / 60) + SET_UP),
@@ -107,8 +113,22 @@ def _events(loop: Loop) -> dict[str, dict[str, str]]:
         events["issues"]["opened"] = f"github.event.action == 'opened' && {by_a_member}"
     if issues or loop.publish == "pr" or any(each.pulls for each in loop.discover):
         where = "" if issues else " && github.event.issue.pull_request"
-        events["issue_comment"]["created"] = f"github.event.action == 'created' && {MEMBERS.format('comment')}{where}"
+        events["issue_comment"]["created"] = (
+            f"github.event.action == 'created' && {MEMBERS.format('comment')}{where}"
+            f" && !startsWith(github.event.comment.body, '{MARK}')"  # with a personal token, its own look like yours
+        )
     return {event: types for event, types in events.items() if types}
+
+
+def _ci_workflows(checkout: Path) -> list[str]:
+    """Those that a pull request may start, by name. GitHub reads each name as a pattern."""
+    names = []
+    for path in sorted(checkout.glob(".github/workflows/*.y*ml")):
+        with suppress(UsageError, OSError, AttributeError, TypeError):  # GitHub runs nothing of a broken file
+            workflow = parse_yaml(path.name, path.read_bytes()).data
+            if {"push", "pull_request"} & set([on] if isinstance(on := workflow.get("on", ()), str) else on):
+                names.append(str(workflow.get("name") or path.relative_to(checkout)))
+    return [re.sub(r"[\\*?+!\[\]]", r"\\\g<0>", name) for name in dict.fromkeys(names)]
 
 
 def _array(texts: Sequence[str]) -> str:

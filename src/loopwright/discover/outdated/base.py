@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -48,6 +49,10 @@ class Survey:
     is_ignored: Callable[[str], bool]
     pass_over: Callable[[str, str], None]
     """Tell the user that a dependency is not looked at, and why."""
+    cutoff: datetime | None
+    """Later releases are too young to offer."""
+    undated: Callable[[str], None]
+    """Tell the user that the age of a dependency's releases is not known."""
 
 
 def unreadable(what: str, said: Said) -> LoopwrightError:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from packaging.specifiers import SpecifierSet
@@ -71,10 +72,13 @@ class Project:
             pinned = versions.semver(use.locked) or versions.semver(use.range.lstrip("^~="))
             if current := pinned if use.locked or not fresh else max(fresh):
                 together.setdefault((use.name, current), []).append(use)
+        behind = (name for name, current in together if any(release > current for release in releases[name]))
+        young = base.for_each(self._too_young, behind)
         for (name, current), group in together.items():
+            offered = set(releases[name]) - young.get(name, set())
             paths = list(dict.fromkeys(os.path.join(self.folder, use.manifest) for use in group))
             shown = group[0].locked or (group[0].range.lstrip("^~=") if current.is_prerelease else str(current))
-            for size, latest in versions.newest_of_each_size(current, releases[name]).items():
+            for size, latest in versions.newest_of_each_size(current, offered).items():
                 yield Bump("npm", self.tool, paths, name, shown, str(latest), size, self._update(group, latest))
 
     def _uses(self) -> Iterator[Use]:
@@ -117,11 +121,7 @@ class Project:
 
     def _releases(self, name: str) -> list[Version]:
         """Those that are meant for use: no pre-release, nothing deprecated, and nothing past the `latest` tag."""
-        if self.tool == "yarn":
-            asked = ["yarn", *["npm"] * self.is_berry, "info", name, "--json"]
-        else:
-            asked = ["npm", "view", f"{name}@>=0.0.0 || >=0.0.0-0", "version", "deprecated", "dist-tags", "--json"]
-        said = self.survey.run(asked, self.folder)
+        said = self._view(name, f"{name}@>=0.0.0 || >=0.0.0-0", "version", "deprecated", "dist-tags")
         if self.tool != "yarn" and "No match found for version" in said.out:  # it has only pre-releases
             return []
         try:
@@ -137,6 +137,29 @@ class Project:
             raise base.unreadable(name, said) from None
         stable = (each for each in map(versions.semver, listed) if each and not each.is_prerelease)
         return [each for each in stable if not newest or each <= newest]
+
+    def _too_young(self, name: str) -> set[Version | None]:
+        """Asked apart: beside a range, npm would repeat every date for each version."""
+        if not (cutoff := self.survey.cutoff):
+            return set()
+        said = self._view(name, name, "time")
+        try:
+            answer = json.loads((said.out.strip() or "{}") if said.code == 0 else "")
+            answer = answer[0] if isinstance(answer, list) else answer
+            dates = answer.get("data", answer).get("time", {}) if self.tool == "yarn" else answer
+            dated = {v: datetime.fromisoformat(at) for v, at in dates.items() if versions.semver(v)}
+            young = {versions.semver(version) for version, at in dated.items() if at > cutoff}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise base.unreadable(name, said) from None
+        if not dated:
+            self.survey.undated(name)
+        return young
+
+    def _view(self, name: str, *asked_of_npm: str) -> base.Said:
+        """yarn tells all that it knows."""
+        if self.tool == "yarn":
+            return self.survey.run(["yarn", *["npm"] * self.is_berry, "info", name, "--json"], self.folder)
+        return self.survey.run(["npm", "view", *asked_of_npm, "--json"], self.folder)
 
     def _update(self, uses: Sequence[Use], version: Version) -> str:
         """Locked as an exact version first. Given the range, a manager would take the newest release in it."""

@@ -5,8 +5,8 @@ import re
 import shlex
 import shutil
 import tomllib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -54,21 +54,35 @@ class Project:
     def bumps(self) -> Iterator[Bump]:
         found = self._dependencies()
         has_pip = "pip" in self.installed and self.lock != "uv.lock"
-        ask = python_index.with_uv if shutil.which("uv") and not has_pip else python_index.with_pip
-        releases = base.for_each(partial(ask, self.survey, self.folder, self.environment.venv / "bin/python"), found)
+        tool = python_index.with_uv if shutil.which("uv") and not has_pip else python_index.with_pip
+        ask = partial(tool, self.survey, self.folder, self.environment.venv / "bin/python")
+        offers = base.for_each(partial(self._offer, ask), found)
         keys = set()
         for question, dependency in found.items():
-            # With no pin, an install takes the newest release that the range admits.
-            fresh = max(question.range.filter(releases[question]), default=None)
+            current, releases = offers[question]
             paths = list(dict.fromkeys([*(use.manifest for use in dependency.uses), *dependency.compiled]))
-            if not (current := question.current or fresh) or (paths[0], question.name) in keys:
+            if not current or (paths[0], question.name) in keys:
                 continue
-            newer = versions.newest_of_each_size(current, releases[question])
+            newer = versions.newest_of_each_size(current, releases)
             keys |= {(paths[0], question.name)} if newer else set()
             for size, latest in newer.items():
                 update = self._update(dependency, latest, [each for each in newer.values() if each < latest])
                 manager = self.lock.removesuffix(".lock") if dependency.is_locked else "pip"
                 yield Bump("python", manager, paths, question.name, str(current), str(latest), size, update)
+
+    def _offer(
+        self, ask: Callable[[Question], list[Version]], question: Question
+    ) -> tuple[Version | None, list[Version]]:
+        """The current release, and those that are old enough."""
+        releases, cutoff = ask(question), self.survey.cutoff
+        # With no pin, an install takes the newest release that the range admits.
+        current = question.current or max(question.range.filter(releases), default=None)
+        if cutoff and current and versions.newest_of_each_size(current, releases):
+            try:
+                releases = ask(replace(question, current=current, before=cutoff.isoformat()))
+            except python_index.Undated:
+                self.survey.undated(question.name)
+        return current, releases
 
     def _dependencies(self) -> dict[Question, Dependency]:
         uses = list(self._pinned_uses())

@@ -12,6 +12,10 @@ from loopwright.discover.outdated import base, versions
 from loopwright.discover.outdated.base import Survey
 
 
+class Undated(Exception):
+    """The index gives no upload times, or this pip cannot ask for them."""
+
+
 @dataclass(frozen=True)
 class Question:
     name: str
@@ -21,6 +25,8 @@ class Question:
     indexes: tuple[str, ...]
     python: str
     """The oldest that the project supports, if it says so."""
+    before: str = ""
+    """Only the releases that were uploaded by this time."""
 
     @property
     def options(self) -> list[str]:
@@ -31,7 +37,12 @@ class Question:
 
 def with_pip(survey: Survey, folder: str, python: Path, question: Question) -> list[Version]:
     asked = [str(python), "-m", "pip", "--disable-pip-version-check", "index", "versions", "--pre"]
+    asked += [f"--uploaded-prior-to={question.before}"] * bool(question.before)
     said = survey.run([*asked, "--no-input", *question.options, question.name], folder)
+    if question.before and re.search("no such option|does not provide upload-time", said.err):
+        raise Undated
+    if question.before and "No matching distribution" in said.err:
+        return []
     listed = re.search(r"(?m)^Available versions: (.*)", said.out)
     # With one of several indexes down, pip lists what the others have.
     if said.code or not listed or re.search(r"Retry\(total=0|Could not fetch URL", said.err + said.out):
@@ -47,15 +58,17 @@ def with_uv(survey: Survey, folder: str, python: Path, question: Question) -> li
             file.write(f"{question.name}{bound}\n")
             file.flush()
             plain = ("--no-deps", "--no-header", "--no-annotate", "--resolution=highest")
-            asked = ["uv", "pip", "compile", "--quiet", *plain, f"--python={python}", *question.options, file.name]
-            said = survey.run(asked, folder)
+            asked = ["uv", "pip", "compile", *plain, f"--python={python}", *question.options, file.name]
+            said = survey.run(asked + [f"--exclude-newer={question.before}"] * bool(question.before), folder)
+        if said.code and question.before and "is missing an upload date" in said.err:
+            raise Undated
         if otherwise and "No solution found" in said.err:  # all below the bound are yanked, or pre-releases
             return otherwise
         if said.code or not (pin := re.search(r"(?m)^[\w.-]+==([\w.!+]+)", said.out)):
             raise base.unreadable(question.name, said)
         return Version(pin[1])
 
-    found = [newest("")]
+    found = [newest("", otherwise=question.current if question.before else None)]
     if not question.current and found[0] in question.range:
         return found
     current = question.current or newest(question.range)

@@ -38,6 +38,9 @@ def follow(shift: Shift, found: list[Item], is_preview: bool = False) -> list[It
                 listed[key] = _with_asks(hub, item, thread, pull)
         if item and item.issue and thread.state in ("closed", "merged"):
             listed[key] = replace(item, version=shift.book.items(key)[0].handled)
+        is_dealt_with = tracked.item.issue and (item.fingerprint != tracked.handled if item else not tracked.gone_at)
+        if is_dealt_with and not thread.number and not is_preview and (run := last_run(shift, tracked)):
+            shift.journal.mark_read(run)  # on its issue, so that `limits.open` does not hold up the answer
     for key, item in list(listed.items()):
         if key in known and _is_half_published(shift, known[key]):
             listed[key] = replace(item, version=known[key].handled)

@@ -1,7 +1,9 @@
 """`discover: outdated`: an item for each dependency of the base that has a newer release."""
 
 import itertools
+import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +34,7 @@ def items(repo: Repo, loop: Loop, base: str, options: Outdated, run: str, watche
     isolation.require_support(loop.sandbox, repo)
     watcher.say("phase", f"{loop.name}: looking for newer releases of the dependencies of {base[:8]}")
     passed_over: dict[str, dict[str, None]] = {}
+    undated: list[str] = []
     logs, numbers = run_folder(run) / "outdated", itertools.count()
     with take_slot(repo) as slot:
         site = Site(slot, loop, base, lambda: loop.limits.time, watcher.stop.is_set, lambda t: watcher.say("note", t))
@@ -43,6 +46,8 @@ def items(repo: Repo, loop: Loop, base: str, options: Outdated, run: str, watche
             lambda argv, folder: _ask(bench, argv, folder, logs / str(next(numbers))),
             partial(outdated.is_ignored, patterns=options.ignore),
             lambda name, why: passed_over.setdefault(why, {}).update({name: None}),
+            datetime.fromtimestamp(int(max(0, time.time() - options.min_age)), UTC) if options.min_age else None,
+            undated.append,
         )
         bumps = list(node.bumps(survey, [each.folder for each in bench.environments if isinstance(each, Node)]))
         for environment in bench.environments:
@@ -50,6 +55,9 @@ def items(repo: Repo, loop: Loop, base: str, options: Outdated, run: str, watche
                 bumps += python.Project(survey, environment).bumps()
     for why, names in passed_over.items():
         watcher.say("note", plain(f"Not looked at, as {why}: {some(list(names), 10)}."))
+    if undated:
+        these = some(sorted(set(undated)), 10)
+        watcher.say("note", plain(f"`min_age` is not applied, as the registry or an old pip gives no dates: {these}."))
     return outdated.items(bumps, options.ignore)
 
 
