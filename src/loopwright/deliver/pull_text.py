@@ -50,6 +50,7 @@ def status(runs: Sequence[Run], summary: str, note: str, scrub: Scrub) -> str:
         f"**Loopwright: {HEADINGS.get(run.outcome or Outcome.ERROR, 'Could not go on')}**",
         quoted(summary if is_verified else clip(run.reason, 3000)),
         inert(note),
+        f"Read it with `loopwright diff {run.id}`, and `approve` it there." * (run.outcome == Outcome.NEEDS_APPROVAL),
         f"<details><summary>Evidence</summary>\n\n{_evidence(run)}\n\n</details>" if run.evidence else "",
         "\n".join(["| Run | Outcome | Attempts | Cost |", "|---|---|---|---|", *history]),
         f"In all: {_cost(runs)}." if len(runs) > 1 else "",

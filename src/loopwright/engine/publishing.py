@@ -57,6 +57,7 @@ def publish(session: Session, tree: str, summary: str) -> str:
         repo.keep(run.ref("delivered"), commit)
         if not Remote(repo).push(commit, name):
             raise LoopwrightError(f"Someone pushed to {name} at the same moment.")
+    session.save()  # with its approval, if it had one
     title, body = pull_text.title(run, scrub), pull_text.body(session.journal.run(run.id), session.task, summary, scrub)
     pull = pull or pull_request.open_once(hub, name, session.loop.base, title, body)
     if item and thread.is_own and threads.ask_of_change(item) and pull.title != title:
