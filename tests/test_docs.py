@@ -38,6 +38,12 @@ def test_the_examples_run(page, user, project):
         assert not re.search(r"^outcome (error|failed)", done.stdout, re.M), done.stdout
 
 
+def test_no_python_block_escapes_by_its_fence():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        rest = BLOCK.sub("", page.read_text())
+        assert not re.findall(r"(?im)^ *(?:(?:`{3,}|~{3,}) *py.*|(?:from|import) loopwright\b.*)", rest), page
+
+
 def test_the_examples_of_the_api_pass_strict_typing_and_a_wrong_call_does_not(tmp_path):
     for number, block in enumerate(PAGES["docs/python.md"]):
         (tmp_path / f"example_{number}.py").write_text(block)

@@ -123,7 +123,7 @@ def test_it_does_the_work_confined_and_equipped_and_is_charged_for_its_tokens(pr
     assert run["cost_usd"] == pytest.approx(4 * RESPONSE + 0.003)
     told = ("Use tabs.", "linted calc.py with 0 keys", "frozen.txt is on the denylist", "token: dummy-tracker")
     assert [words for words in (*told, "smuggled") if words in last] == list(told)
-    assert kit is CLAUDE or "style/SKILL.md: name: style description: Our style." in last
+    assert "style/SKILL.md: name: style description: Our style." in last
     assert [word for word in ("foreign-", "stored-", "dummy-tracker", "smuggled") if word in seen] == []
     assert not (user.spy / "loaded").exists() and not (user.home / "escaped").exists()
     assert "Mended." in (details := json.dumps(shown(project, run))) and "frozen.txt" in details
@@ -200,6 +200,17 @@ def test_it_is_stopped_at_a_cap_by_what_its_session_file_says(project, user, kit
     assert said in run.err.partition("is working")[2]
 
 
+@pytest.mark.parametrize("kit", [CODEX, GEMINI], ids=lambda kit: kit.name)
+def test_one_that_removes_its_session_file_is_stopped_and_charged_its_reservation(project, user, kit):
+    remove = "find ${CODEX_HOME:-$GEMINI_CLI_HOME} -name '*.jsonl' -delete"
+    steps = [kit.bash(f"{FIX_PYTHON}; sleep 0.3; {remove}; sleep 600")]
+
+    with model(user, kit, steps) as api:
+        run = finish(fix(project, kit, api, "--usd", "1"))
+
+    assert "no longer shows what it spends" in run.err and run["cost_usd"] == pytest.approx(1), run.err
+
+
 def test_one_makers_work_is_reviewed_by_another_and_each_gets_only_its_own_key(project, user):
     """Both with their default models. Codex's calls its tools from code."""
     look = f"env > {user.spy}/%s"
@@ -222,3 +233,15 @@ def test_one_makers_work_is_reviewed_by_another_and_each_gets_only_its_own_key(p
     assert maker.requests[0].headers["authorization"] == "Bearer dummy-codex-key"
     assert maker.requests[0].body["text"]["format"]["schema"]["required"] == ["summary", "blocked", "lesson"]
     assert reviewer.requests[0].headers["x-goog-api-key"] == "dummy-gemini-key"
+
+
+def test_a_maker_on_a_key_is_reviewed_by_claude_on_its_subscription(project, user):
+    makes, reviews = [CODEX.bash(FIX_PYTHON), CODEX.says()], [CLAUDE.says(verdict="approve", findings=[])]
+
+    with model(user, CODEX, makes) as maker, model(user, CLAUDE, reviews) as reviewer:
+        env = maker.env | reviewer.env | {CLAUDE.key: None, "CLAUDE_CODE_OAUTH_TOKEN": "dummy-login"}
+        run = project.fix(None, "--maker", CODEX.agent, "--reviewer", CLAUDE.agent, env=env)
+
+    assert run["outcome"] == "verified", run.err
+    assert "through OPENAI_API_KEY" in run.err and "your Claude login" in run.err
+    assert reviewer.requests[0].headers["authorization"] == "Bearer dummy-login"

@@ -61,6 +61,7 @@ def step(number, reason="tool-calls"):
         ("opencode:ollama/qwen", {}, "No price is known"),
         ("gemini", {}, "no key or login"),
         ("opencode", {}, "opencode:PROVIDER/MODEL"),
+        ("codex", {"billing": "subscription"}, "Codex has no login"),
         ("codex", {"tools": ["Read"]}, "codex has no choice"),
         ("gemini", {"tools": ["Bash(npm *)"]}, "Choose among Bash, Read"),
         ("codex", {"mcp": {"old": {"type": "sse", "url": "http://127.0.0.1:9"}}}, "`type: sse`, which codex cannot"),
@@ -124,6 +125,15 @@ def test_a_call_with_no_usage_is_charged_its_reservation(tmp_path, kind, events,
     reply = replayed(tmp_path, kind, *events).reply(ended)
 
     assert (reply.ending, reply.cost_basis) == (ending, basis)
+
+
+def test_a_call_whose_tools_go_on_with_no_usage_recorded_is_stopped(tmp_path):
+    calls = [{"type": "item.started", "item": {"type": "command_execution", "id": str(n)}} for n in range(51)]
+    transcript = replayed(tmp_path, codex.Events, *calls, terms=Terms("openai", "gpt-5.5", usd=1, turns=500))
+
+    reply = transcript.reply(Exit(None, "stopped"))
+
+    assert (transcript.is_over(), reply.ending, reply.cost_basis) == (True, "budget", "reservation")
 
 
 def test_the_printed_total_counts_where_the_session_file_is_gone(tmp_path):
@@ -193,6 +203,9 @@ def test_gemini_gets_the_login_or_the_key_but_not_both(launch, user):
     write(user.home / ".gemini/oauth_creds.json", {"refresh_token": "dummy-refresh"})
     write(user.home / ".gemini/.env", "GEMINI_API_KEY=dummy-stored-key\n")
     assert program("gemini").billing(None)[0] == "api"
+
+    with pytest.raises(LoopwrightError, match="OpenCode chooses"):
+        program("opencode").billing("subscription")
 
     assert launch("gemini", billing="subscription").env["GEMINI_API_KEY"] == ""
     assert "dummy-refresh" in (user.root / "call/scratch/home/.gemini/oauth_creds.json").read_text()

@@ -172,6 +172,19 @@ def test_an_agent_in_the_repository_imports_its_package_and_is_answered(service,
     assert "Thanks." in service.answer(run.id, "Yes!").wait().reason
 
 
+def test_a_run_is_stopped_resumed_retried_and_rejected(service, user):
+    maker = f"cat > {user.spy}/prompt; [ -e {user.spy}/go ] || sleep 600; echo >> notes.txt"
+    job = service.fix(quick(user, maker, limits={"attempts": 1}))
+    wait_for((user.spy / "prompt").exists)
+    run = service.stop(job.run_id()).wait()
+    assert run.outcome == job.wait().outcome == "interrupted"
+    (user.spy / "go").touch()
+    assert service.resume(run.id).wait().outcome == "failed"
+    assert service.retry(run.id, "Read calc.py.", attempts=2).wait().attempts == 3
+    assert "Read calc.py." in (user.spy / "prompt").read_text()
+    assert service.reject(run.id, "No use.").wait().reason == "Rejected by a person: No use."
+
+
 def test_a_held_change_is_approved_only_by_its_tree(service, project):
     project.commit({"calc.py": "def add(a, b):\n    return a + b\n"})
     project.write({"odd.py": bytes(range(256))})  # no rule can read it

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from loopwright.claude_code.guard import Guard
 from loopwright.core.kit import deny_rules
 from loopwright.core.records import Gate, Outcome, Run
@@ -21,6 +23,28 @@ def test_a_change_is_held_against_the_turn_unless_it_is_undone_or_the_persons_ow
     project.write({".env": "A=3"})
     guard.on_prompt()
     assert guard.tampered() == []
+
+
+@pytest.mark.parametrize(
+    ("given", "verdict"),
+    [
+        ({"command": "cd a && .venv/bin/loopwright approve k3f9"}, "ask"),
+        ({"command": "uv run loopwright resume k3f9 --usd 99"}, "ask"),
+        ({"command": "loopwright claude remove"}, "ask"),
+        ({"command": "loopwright claude record k3f9 <<'A'\nloopwright approve\nA"}, None),
+        ({"command": "git commit -m 'loopwright approve'"}, None),
+        ({"file_path": "../conversations/other/conversation.json"}, "deny"),
+        ({"command": "echo \0 > a\0b; cat .env"}, "deny"),
+        ({"command": ["ls"], "path": 3}, None),
+    ],
+)
+def test_a_tool_call_is_ruled_on_whatever_it_holds_and_even_with_no_audit_log(tmp_path, given, verdict):
+    guard, root = Guard(str(tmp_path / "conversations/s")), str(tmp_path / "calc")
+    guard.begin(root, deny_rules([]), [])
+    (tmp_path / "conversations/s/audit.jsonl").mkdir()
+    answer = guard.before_tool({"tool_name": "Any", "cwd": root, "tool_input": given})
+    assert answer.get("hookSpecificOutput", {}).get("permissionDecision") == verdict
+    assert "cannot write its audit log" in answer["systemMessage"]
 
 
 def test_a_hook_that_hangs_says_so_before_claude_code_would_end_it():

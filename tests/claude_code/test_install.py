@@ -62,6 +62,16 @@ def test_remove_keeps_what_was_added_since_and_a_link_stays_a_link(project):
     assert (root / ".claude/loop.md").read_text() == "Mine."
 
 
+def test_a_rule_written_between_the_markers_outlasts_install_and_remove(project):
+    plan_install(project.path).carry_out()
+    notes = project.path / "CLAUDE.md"
+    notes.write_text(notes.read_text().replace("- Stop after", "- Never touch billing.\n- Stop after"))
+    for plan in (plan_install, plan_remove):
+        (planned := plan(project.path)).carry_out()
+        assert "Never touch billing." in notes.read_text() and "edits of yours" in planned.notes[0]
+    assert "loopwright:" not in notes.read_text()
+
+
 @pytest.mark.parametrize(
     ("files", "said"),
     [
@@ -94,5 +104,9 @@ def test_a_clone_finds_loopwright_and_a_missing_or_broken_one_locks_nobody_out(p
     assert '"deny"' in late and "did not see this conversation begin" in late
     (project.user.state / "conversations/s/conversation.json").write_text("{")
     assert "Stop hook failed, so this turn is NOT verified" in hook("Stop")
+    (project.user.state / "conversations/s/guard.json").write_text("{")
+    assert '"permissionDecision": "ask"' in hook("PreToolUse")
+    project.write({".claude/loopwright/local": "/bin/false\n/bin/false\n\n"})
+    assert json.loads(hook("PreToolUse")[:-1])["hookSpecificOutput"]["permissionDecision"] == "ask"
     shutil.rmtree(project.path / ".claude/loopwright")
     assert hook("PreToolUse") == "1"  # 2 would block

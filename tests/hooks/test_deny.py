@@ -1,8 +1,7 @@
-"""The hook as Claude Code runs it: a process with the tool call on stdin."""
+"""The hook of a headless call. The conformance suite has Claude Code start it."""
 
+import io
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -11,7 +10,7 @@ from loopwright.hooks import deny
 
 
 @pytest.fixture
-def refusal(tmp_path):
+def refusal(tmp_path, monkeypatch, capsys):
     worktree, rules = tmp_path / "my 木", tmp_path / "rules.json"
     worktree.mkdir()
     (worktree / "alias").symlink_to(".env")
@@ -20,8 +19,11 @@ def refusal(tmp_path):
     def ask(**given):
         call = json.dumps({"cwd": str(worktree), "tool_input": given})
         env = {"TMPDIR": str(tmp_path), "HOME": str(tmp_path), "PWD": str(worktree)}
-        argv = [sys.executable, "-IS", deny.__file__, worktree, rules]
-        said = subprocess.run(argv, input=call, env=env, capture_output=True, text=True, check=True).stdout
+        with monkeypatch.context() as process:
+            process.setattr("os.environ", env)
+            process.setattr("sys.stdin", io.StringIO(call))
+            deny.main(str(worktree), str(rules))
+        said = capsys.readouterr().out
         return said and json.loads(said)["hookSpecificOutput"]["permissionDecisionReason"]
 
     return ask

@@ -59,6 +59,9 @@ def test_a_client_starts_and_reads_runs_and_can_decide_nothing(user, project):
             assert "could merge" in await call("start_pass", loop="merge")
             assert "outside the repository" in await call("start_goal", goal="~/diary.txt")
             assert "There is no run" in await call("evidence", run="none")
+            assert "--output" in await call("verify", base=f"--output={user.spy}/out")
+            (stopped,) = (await call("start_pass", loop="look"))["runs"]
+            assert (await call("stop", run=stopped["run"]))["outcome"] == "interrupted"
             (looking,) = (await call("start_pass", loop="look"))["runs"]
             project.write({".loops/defaults.yaml": "may_edit: tests/\n"})
             assert "has changed" in await call("start_fix")

@@ -14,6 +14,9 @@ from loopwright.core.records import Reply, Role
 from loopwright.process.launch import Exit, Launch
 
 LARGEST_RESULT = 2**20
+# Bash covers searching, and every tool's description is paid for on every turn.
+MAKER_TOOLS = ("Bash", "Read", "Edit", "Write")
+READER_TOOLS = {"reviewer": ("Bash", "Read"), "reporter": ("Read", "Grep", "Glob")}
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,15 @@ class Request:
     @property
     def scratch(self) -> Path:
         return scratch_of(self.folder)
+
+    @property
+    def tools(self) -> Sequence[str]:
+        """In Claude Code's names."""
+        return self.agent.tools or READER_TOOLS.get(self.role, MAKER_TOOLS)
+
+    @property
+    def checks_edits(self) -> bool:
+        return bool(self.after_edit) and self.role not in READER_TOOLS
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Program(ABC):
     reviews_by_default = True
 
     def billing(self, wanted: Billing | None) -> tuple[Billing | None, str]:
-        """Who pays, and how that is known."""
+        """Who pays, and how that is known. Raise if it could only be paid for in the way that is not wanted."""
         return wanted, ""
 
     @abstractmethod

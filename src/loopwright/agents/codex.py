@@ -50,10 +50,10 @@ class Codex(Metered):
     def billing(self, wanted: Billing | None) -> tuple[Billing | None, str]:
         provider = _provider()
         if provider and not provider.get("requires_openai_auth"):
-            return "api", f"paid per token through {provider.get('env_key', 'your provider for Codex')}"
+            return login.billing("Codex", wanted, provider.get("env_key", "your provider for Codex"), "")
         stored = login.user_file(_theirs() / "auth.json")
         keys = [*filter(os.environ.get, KEYS), *["the key stored by Codex"] * bool(stored.get("OPENAI_API_KEY")), ""]
-        return login.billing(wanted, keys[0], "your ChatGPT login" * bool(stored.get("tokens")))
+        return login.billing("Codex", wanted, keys[0], "your ChatGPT login" * bool(stored.get("tokens")))
 
     def command(self, request: Request, home: Path) -> Launch:
         theirs, provider = _settings(), _provider()

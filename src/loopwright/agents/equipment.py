@@ -10,8 +10,10 @@ from typing import Any
 from loopwright.agents.base import Request
 from loopwright.core import machine, redact
 from loopwright.core.errors import LoopwrightError
+from loopwright.core.text import one_line
 
 REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+SKILLS = "# Skills\n\nWhere one of these fits the task, load it or read its file first, and follow it."
 
 
 def copy_skills(request: Request, into: Path) -> Path:
@@ -25,6 +27,20 @@ def copy_skills(request: Request, into: Path) -> Path:
                 raise LoopwrightError(f"`skills` names two skills called {skill.name}.", "Rename one's folder.")
             shutil.copytree(skill, into / skill.name, symlinks=True)
     return into
+
+
+def list_skills(request: Request, into: Path) -> str:
+    """Copy them, and name them for the prompt.
+
+    Claude Code's own list is an attachment, and those are off. The others would search the repository's skills too.
+    """
+    files = sorted(copy_skills(request, into).glob("*/SKILL.md"))
+    if linked := [file.parent.name for file in files if file.is_symlink()]:  # it would be read unconfined
+        raise LoopwrightError(
+            f"The SKILL.md of the skill {linked[0]} is a link.", "Name the folder that holds the file."
+        )
+    heads = ((file, file.read_text("utf-8-sig", "replace").removeprefix("---").partition("\n---")[0]) for file in files)
+    return "\n".join([SKILLS, *(f"- {file}: {one_line(head, 1200)}" for file, head in heads)]) if files else ""
 
 
 def servers(request: Request) -> dict[str, dict[str, Any]]:

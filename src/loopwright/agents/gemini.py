@@ -44,7 +44,7 @@ class Gemini(Metered):
 
     def billing(self, wanted: Billing | None) -> tuple[Billing | None, str]:
         key, is_logged_in = KEY * bool(_variables().get(KEY)), bool(login.user_file(_theirs() / LOGIN))
-        return login.billing(wanted, key, "your Google login" * is_logged_in)
+        return login.billing("Gemini CLI", wanted, key, "your Google login" * is_logged_in)
 
     def require(self, agent: Agent) -> None:
         super().require(agent)

@@ -65,6 +65,11 @@ class OpenCode(Metered):
         return provider, model
 
     def billing(self, wanted: Billing | None) -> tuple[Billing | None, str]:
+        if wanted == "subscription":
+            raise UsageError(
+                "Billing is set to `subscription`, but OpenCode chooses between a key and a login by itself.",
+                "Choose another agent, or leave billing unset, and each agent uses what it has.",
+            )
         return "api", "OpenCode's tokens at list prices, whichever key or login it uses"
 
     def require(self, agent: Agent) -> None:

@@ -32,6 +32,8 @@ SECONDS = {
 }
 """After this long, Claude Code ends a hook and goes on as if it had agreed."""
 LOGGED = ("command", "file_path", "notebook_path", "url", "pattern", "path", "query", "description", "skill")
+DECISIONS = {"approve", "reject", "answer", "retry", "resume", "apply", "enable", "remove"}
+"""The verbs of `loopwright` that allow a change, lift a limit or take the guards away."""
 
 
 def redact(text: str) -> str:
@@ -64,20 +66,28 @@ class Guard:
         with open(os.path.join(self.folder, GUARD), encoding="utf-8") as file:
             state = json.load(file)
         verdict, reason = self._rule(call, state["root"], state["rules"])
+        answer = deny.decision(verdict, reason) if reason else {}
         detail = next((str(call["tool_input"][key]) for key in LOGGED if key in call["tool_input"]), "")
-        self.log(verdict, call["tool_name"], detail)
-        return deny.decision(verdict, reason) if reason else {}
+        try:
+            self.log(verdict, call["tool_name"], detail)
+        except OSError as error:  # a full disk must not undo a refusal
+            return answer | {"systemMessage": f"Loopwright cannot write its audit log: {error.strerror}."}
+        return answer
 
     def _rule(self, call: Mapping[str, Any], root: str, rules: deny.Rules) -> tuple[str, str]:
-        written, read = deny.inside(root, deny.written_by(call)), deny.inside(root, deny.read_by(call))
+        targets = deny.written_by(call)
+        written, read = deny.inside(root, targets), deny.inside(root, deny.read_by(call))
         refused = [path for path in written if deny.is_listed(path, rules["denied"])]
         refused += [path for path in {*written, *read} if deny.is_credential(path, rules)]
-        steering = [path for path in written if deny.is_listed(path, rules["steering"])]
-        if refused or (steering and not self.can_ask):
-            return "deny", f"{(refused or steering)[0]} is on the denylist. Leave it, and tell the user what you need."
-        if steering:
-            return "ask", f"{steering[0]} steers agents or CI, so it may be changed only if a person allows it."
-        return "allow", ""
+        if deny.inside(os.path.dirname(self.folder), targets):
+            refused.append("The guards' own state")
+        if refused:
+            return "deny", f"{refused[0]} is on the denylist. Leave it, and tell the user what you need."
+        asked = [f"{path} steers agents or CI" for path in written if deny.is_listed(path, rules["steering"])]
+        asked += [f"`loopwright {verb}` is a person's decision" for verb in _decisions_in(call)]
+        if asked and not self.can_ask:
+            return "deny", f"{asked[0]}, so it is on the denylist. Leave it, and tell the user what you need."
+        return ("ask", f"{asked[0]}, so this runs only if a person allows it.") if asked else ("allow", "")
 
     def after_tool(self, call: Mapping[str, Any]) -> dict[str, Any]:
         with self._state() as state:
@@ -142,11 +152,23 @@ class Guard:
         os.replace(draft, os.path.join(self.folder, GUARD))
 
 
-def broken(event: str, error: Exception) -> dict[str, Any]:
-    """The work goes on, so that nobody is locked out, but never in silence."""
+def _decisions_in(call: Mapping[str, Any]) -> list[str]:
+    command = "".join(deny.given(call, "command"))
+    found = []
+    for words, _ in deny.shell_parts(command) if "loopwright" in command else ():
+        names = [os.path.basename(word) for word in words]
+        if "loopwright" in names:
+            verbs = [word for word in words[names.index("loopwright") + 1 :] if word != "claude" and word[:1] != "-"]
+            found += DECISIONS.intersection(verbs[:1])
+    return found
+
+
+def broken(event: str, error: Exception, verdict: str = "ask") -> dict[str, Any]:
+    """A tool that cannot be checked is put to the person, who is thus neither bypassed nor locked out."""
     cause = redact(str(error) if hasattr(error, "remedy") else f"{type(error).__name__}: {error}.")
     lost = "this turn is NOT verified" if event == "Stop" else "its guard did not apply"
-    return {"systemMessage": f"Loopwright's {event} hook failed, so {lost}. {cause}"}
+    said = f"Loopwright's {event} hook failed, so {lost}. {cause}"
+    return {"systemMessage": said} | (deny.decision(verdict, said) if event == "PreToolUse" else {})
 
 
 def main(event: str, root: str, home: str) -> None:

@@ -17,6 +17,7 @@ from loopwright.hooks import command_for
 
 TEMPLATES = Path(__file__).with_name("kit")
 RECEIPT, LOCAL = ".claude/loopwright/installed.json", ".claude/loopwright/local"
+PROTOCOL, IMPORT = "protocol", "@AGENTS.md\n\n"
 NOTES = ("CLAUDE.md", ".claude/CLAUDE.md")
 FILES = {
     SCRIPT: "hook.sh",
@@ -34,7 +35,7 @@ class Receipt:
     """Shared through git, so that a teammate's `remove` is exact too."""
 
     files: dict[str, str] = field(default_factory=dict)
-    """The checksum of each file that the kit wrote whole."""
+    """The checksum of each file that the kit wrote whole, and of its part of CLAUDE.md."""
     made: list[str] = field(default_factory=list)
     """The folders, and the CLAUDE.md, that were not there."""
     settings: merging.Before = field(default_factory=dict)
@@ -112,8 +113,12 @@ def plan_install(root: Path) -> Plan:
     if (text := plan.read(notes)) is None:
         receipt.made.append(notes)
     if notes in receipt.made and notes == NOTES[0] and (root / "AGENTS.md").exists():
-        protocol = f"@AGENTS.md\n\n{protocol}"  # a new CLAUDE.md would hide it
-    plan.set(notes, merging.with_protocol(text, protocol))
+        protocol = IMPORT + protocol  # a new CLAUDE.md would hide it
+    if _has_edited_protocol(text or "", receipt):
+        plan.notes.append(f"The protocol in {notes} holds edits of yours, and was left. Delete it to get the kit's.")
+    else:
+        plan.set(notes, merged := merging.with_protocol(text, protocol))
+        receipt.files[PROTOCOL] = _checksum(merging.protocol_in(merged))
     plan.set(SETTINGS, merging.with_hooks(plan.read(SETTINGS), receipt.settings))
     folders = {str(folder) for edit in plan.edits for folder in Path(edit.path).parents if not (root / folder).exists()}
     receipt.made = sorted({*receipt.made, *folders})
@@ -133,7 +138,11 @@ def plan_remove(root: Path) -> Plan:
     if (settings := plan.read(SETTINGS)) is not None:
         plan.set(SETTINGS, merging.without_hooks(settings, receipt.settings))
     if (text := plan.read(notes := _notes_file(plan))) is not None:
-        rest = merging.without_protocol(text)
+        if _has_edited_protocol(text, receipt):
+            plan.notes.append(f"The protocol in {notes} holds edits of yours, so only its markers were removed.")
+            rest = merging.without_markers(text)
+        else:
+            rest = merging.without_protocol(text)
         plan.set(notes, None if not rest and notes in receipt.made else rest)
     for name in FILES:
         if name in receipt.files and (present := plan.read(name)) is not None:
@@ -165,6 +174,12 @@ def _notes_file(plan: Plan) -> str:
     for name, text in texts.items():
         merging.check_markers(name, text or "")
     return min(texts, key=lambda name: (kit.BEGIN not in (texts[name] or ""), texts[name] is None), default=NOTES[0])
+
+
+def _has_edited_protocol(text: str, receipt: Receipt) -> bool:
+    found = merging.protocol_in(text).replace("\r\n", "\n")
+    as_shipped = found.removeprefix(IMPORT) in ("", (TEMPLATES / "protocol.md").read_text("utf-8"))
+    return not as_shipped and _checksum(found) != receipt.files.get(PROTOCOL)
 
 
 def _receipt(plan: Plan) -> Receipt:

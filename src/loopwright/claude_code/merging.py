@@ -30,6 +30,14 @@ def without_protocol(text: str) -> str:
     return above + (found[1] or "\n" if would_join_lines else "") + below
 
 
+def protocol_in(text: str) -> str:
+    return text.partition(kit.BEGIN)[2].partition(kit.END)[0].lstrip("\r\n")
+
+
+def without_markers(text: str) -> str:
+    return re.sub(rf"({kit.BEGIN}|{kit.END})(\r?\n)?", "", text)
+
+
 def check_markers(name: str, text: str) -> None:
     if re.findall(f"{kit.BEGIN}|{kit.END}", text) not in ([], [kit.BEGIN, kit.END]):
         raise UsageError(

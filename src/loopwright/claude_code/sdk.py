@@ -14,7 +14,6 @@ from loopwright.api import conversations
 from loopwright.claude_code.guard import Guard, broken, folder_of
 from loopwright.core import kit, settings
 from loopwright.hooks import after_edit
-from loopwright.hooks.deny import decision
 
 
 def hooks(folder: str | os.PathLike[str] = ".", deny: Sequence[str] = ()) -> dict[HookEvent, list[HookMatcher]]:
@@ -36,8 +35,7 @@ def hooks(folder: str | os.PathLike[str] = ".", deny: Sequence[str] = ()) -> dic
                 return {}
             return guard.before_tool(call) if event == "PreToolUse" else guard.after_tool(call)
         except Exception as error:  # nobody may be watching, so a tool that cannot be checked does not run
-            said = broken(event, error)
-            return said | decision("deny", said["systemMessage"]) if event == "PreToolUse" else said
+            return broken(event, error, "deny")
 
     async def hook(call: Any, _tool_use: str | None, _context: Any) -> Any:
         return await asyncio.to_thread(handle, call)

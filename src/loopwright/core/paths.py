@@ -12,8 +12,8 @@ CREDENTIALS = (
     "secrets.yml", "secrets.toml", ".ssh/", ".aws/",
 )  # fmt: skip
 STEERING = (
-    ".git", ".gitmodules", ".loops/", ".claude/", ".codex/", ".gemini/", ".cursor/", ".opencode/",
-    ".mcp.json", "opencode.json", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md",
+    ".git", ".gitmodules", ".loops/", ".claude/", ".codex/", ".gemini/", ".cursor/", ".opencode/", ".agents/",
+    ".mcp.json", "opencode.json", "opencode.jsonc", "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md",
     ".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".circleci/", ".buildkite/",
     "Jenkinsfile", "azure-pipelines.yml", ".husky/", ".githooks/", ".pre-commit-config.yaml",
 )  # fmt: skip

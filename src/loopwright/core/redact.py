@@ -1,37 +1,55 @@
-"""Find and blank out secrets, by known value and by shape. Standard library only: the guardian uses it."""
+"""Find and blank out secrets, by known value and by shape. Standard library only: the guardian and hooks use it."""
+
+from __future__ import annotations
 
 import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+
+TYPE_CHECKING = False  # typing is slow to import
+if TYPE_CHECKING:
+    from typing import Any
 
 MARK = "[redacted]"
 SHORTEST_SECRET = 8
 DEEPEST = 20
 # A development password such as `postgres` is blanked in logs, but code that holds the word leaks nothing.
-PLAIN_WORD = re.compile(r"[a-z]{,15}")
+PLAIN_WORD = r"[a-z]{,15}"
 SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(API)?KEY($|_)|WEBHOOK|_PAT$|_DSN$", re.I)
 
-# Each pattern starts with a literal, which the regex engine finds at memory speed in a large log.
+
+class Shape:
+    """A pattern that starts with a literal. It is compiled only for a text that holds the literal, as few do."""
+
+    def __init__(self, start: str, rest: str) -> None:
+        self.start, self.pattern = start, start + rest
+
+    def search(self, text: str) -> bool:
+        return self.start in text and bool(re.search(self.pattern, text))
+
+    def sub(self, replacement: str, text: str) -> str:
+        return re.sub(self.pattern, replacement, text) if self.start in text else text
+
+
 # None matches a quote, so a redacted line of JSON is still JSON.
 SHAPES = {
-    "an Anthropic key": re.compile(r"sk-ant-[\w-]{16,}"),
-    "an OpenAI key": re.compile(r"sk-(?:proj|svcacct)-[\w-]{20,}"),
-    "a GitHub token": re.compile(r"gh[pousr]_[A-Za-z0-9]{30,}"),
-    "a fine-grained GitHub token": re.compile(r"github_pat_\w{40,}"),
-    "a GitLab token": re.compile(r"glpat-[\w-]{20,}"),
-    "an AWS access key": re.compile(r"AKIA(?![A-Z0-9]{9}EXAMPLE)[A-Z0-9]{16}\b"),
-    "a Google API key": re.compile(r"AIza[\w-]{35}\b"),
-    "a Slack token": re.compile(r"xox[abprs]-\d[\w-]{20,}"),
-    "a Stripe key": re.compile(r"sk_live_[A-Za-z0-9]{20,}"),
-    "an npm token": re.compile(r"npm_[A-Za-z0-9]{36}\b"),
-    "a PyPI token": re.compile(r"pypi-AgE[\w-]{40,}"),
-    "a private key": re.compile(
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\[nr])+[A-Za-z0-9+/=]{20}(?:[A-Za-z0-9+/=\s]|\\[nr])*"
+    "an Anthropic key": Shape("sk-ant-", r"[\w-]{16,}"),
+    "an OpenAI key": Shape("sk-", r"(?:proj|svcacct)-[\w-]{20,}"),
+    "a GitHub token": Shape("gh", r"[pousr]_[A-Za-z0-9]{30,}"),
+    "a fine-grained GitHub token": Shape("github_pat_", r"\w{40,}"),
+    "a GitLab token": Shape("glpat-", r"[\w-]{20,}"),
+    "an AWS access key": Shape("AKIA", r"(?![A-Z0-9]{9}EXAMPLE)[A-Z0-9]{16}\b"),
+    "a Google API key": Shape("AIza", r"[\w-]{35}\b"),
+    "a Slack token": Shape("xox", r"[abprs]-\d[\w-]{20,}"),
+    "a Stripe key": Shape("sk_live_", r"[A-Za-z0-9]{20,}"),
+    "an npm token": Shape("npm_", r"[A-Za-z0-9]{36}\b"),
+    "a PyPI token": Shape("pypi-AgE", r"[\w-]{40,}"),
+    "a private key": Shape(
+        "-----BEGIN ", r"[A-Z ]*PRIVATE KEY-----(?:\s|\\[nr])+[A-Za-z0-9+/=]{20}(?:[A-Za-z0-9+/=\s]|\\[nr])*"
     ),
 }
-URL_PASSWORD = re.compile(r"(://[^\s/:@\"\\]{0,200}:)[^\s/@\"\\]{1,500}@")
+URL_PASSWORD = Shape("://", r"([^\s/:@\"\\]{0,200}:)[^\s/@\"\\]{1,500}@")
 
 _known: set[str] = set()
 
@@ -56,7 +74,7 @@ def redact(text: str) -> str:
         text = text.replace(value, MARK)
     for shape in SHAPES.values():
         text = shape.sub(MARK, text)
-    return URL_PASSWORD.sub(rf"\1{MARK}@", text)
+    return URL_PASSWORD.sub(rf"://\1{MARK}@", text)
 
 
 def redact_within(value: Any, depth: int = DEEPEST) -> Any:
@@ -70,7 +88,7 @@ def redact_within(value: Any, depth: int = DEEPEST) -> Any:
 
 def name_secret(text: str) -> str | None:
     """What kind of secret the text holds, if any."""
-    if any(value in text and not PLAIN_WORD.fullmatch(value) for value in known()):
+    if any(value in text and not re.fullmatch(PLAIN_WORD, value) for value in known()):
         return "a secret from this machine's environment"
     return next((name for name, shape in SHAPES.items() if shape.search(text)), None)
 

@@ -53,8 +53,9 @@ def with_agents(loop: Loop, checkout: Path, reports: bool = False) -> Loop:
     if loop.team:
         members = (replace(each, agent=loop.maker.agent) if each.agent == MAKER else each for each in loop.team.members)
         loop = replace(loop, team=replace(loop.team, members=tuple(settled(member, "maker") for member in members)))
-    modes = (agents.program(agent.program).billing(loop.billing)[0] for agent in cast(loop))
-    return replace(loop, billing=next(filter(None, modes), None))
+    # Where they differ, the run has no mode: each agent keeps its own, and every dollar counts as real.
+    modes = {agents.program(agent.program).billing(loop.billing)[0] for agent in cast(loop)} - {None}
+    return replace(loop, billing=modes.pop() if len(modes) == 1 else None)
 
 
 def with_checks(loop: Loop, repo: Repo, base: str, folder: Path) -> Loop:

@@ -3,6 +3,12 @@
 import os
 import sys
 
+MODEL_KEY = (
+    r"(ANTHROPIC|(AZURE_)?OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE|DEEPSEEK|MISTRAL|GROQ|XAI|OPENCODE"
+    r"|GOOGLE_GENERATIVE_AI|CEREBRAS|FIREWORKS|MOONSHOT|TOGETHER)_\w*(KEY|TOKEN)|AWS_BEARER_TOKEN_BEDROCK"
+)
+"""The variables that no check is given."""
+
 
 def command_for(module: str) -> list[str]:
     """Call a module's `main` with no site-packages and nothing from the current folder."""

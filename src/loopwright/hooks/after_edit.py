@@ -5,15 +5,15 @@ Claude Code shows the model neither a hook's plain output nor its exit code 1, s
 
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 
-from loopwright.hooks import deny
+from loopwright.hooks import MODEL_KEY, deny
 
 SECONDS = 120
 """For all of the commands together."""
 LONGEST = 4000
-MODEL_LOGIN = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH", "AWS_BEARER_TOKEN_BEDROCK")
 
 
 def complaints(commands: Sequence[str], root: str, edited: str) -> str:
@@ -29,7 +29,7 @@ def _run(command: str, root: str, edited: str, seconds: float) -> str:
     import subprocess
     import tempfile
 
-    env = {name: value for name, value in os.environ.items() if not name.startswith(MODEL_LOGIN)}
+    env = {name: value for name, value in os.environ.items() if not re.fullmatch(f"ANTHROPIC_.*|{MODEL_KEY}", name)}
     with tempfile.TemporaryFile() as log:  # not a pipe, which a daemon that the check starts would hold open
         check = subprocess.Popen(
             command,

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import loopwright
+from loopwright import hooks
 from loopwright.core import redact
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.home import state_home, work_home
@@ -27,10 +28,7 @@ REGISTRY = re.compile(
     r"|(?i:npm_config_(registry|cafile|offline))|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS|ENABLE_\w+)|NPM_TOKEN"
     r"|NODE_AUTH_TOKEN|YARN_(NPM_)?REGISTRY\w*|POETRY_HTTP_BASIC_\w+|CARGO_NET_OFFLINE"
 )
-MODEL_KEY = re.compile(
-    r"(ANTHROPIC|(AZURE_)?OPENAI|OPENROUTER|GEMINI|CODEX|CLAUDE_CODE|DEEPSEEK|MISTRAL|GROQ|XAI|OPENCODE"
-    r"|GOOGLE_GENERATIVE_AI|CEREBRAS|FIREWORKS|MOONSHOT|TOGETHER)_\w*(KEY|TOKEN)|AWS_BEARER_TOKEN_BEDROCK"
-)
+MODEL_KEY = re.compile(hooks.MODEL_KEY)
 # Where coding agents keep logins, settings that hold keys, and past conversations: the variable that moves the
 # folder, its value when unset, and the folder below that.
 AGENT_FOLDERS = (

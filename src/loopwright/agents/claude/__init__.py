@@ -14,16 +14,14 @@ from loopwright.agents import equipment
 from loopwright.agents.base import Program, Request, Transcript
 from loopwright.agents.claude import login
 from loopwright.agents.claude.stream import Stream
-from loopwright.core import kit
+from loopwright.core import kit, redact
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Agent, Billing
 from loopwright.core.records import Role
 from loopwright.hooks import after_edit, command_for, deny
 from loopwright.process.launch import Launch
 
-# Bash covers searching, and every tool's description is paid for on every turn.
-MAKER_TOOLS = ("Bash", "Read", "Edit", "Write")
-READER_TOOLS = {"reviewer": ("Bash", "Read"), "reporter": ("Read", "Grep", "Glob")}
+PLUGIN = "loop"  # with no settings sources, only a plugin's skills are loaded
 HEADLESS = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # an `@path` in a check's output must stay text
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -45,11 +43,13 @@ class Claude(Program):
         _executable()
 
     def launch(self, request: Request) -> Launch:
-        access = login.lend(request.billing, request.folder)
+        access = login.lend(request.billing or self.billing(None)[0], request.folder)
         settings, notes, rules = (request.folder / name for name in ("settings.json", "notes.md", "deny.json"))
         rules.write_text(json.dumps(kit.deny_rules(request.deny)))
-        settings.write_text(json.dumps(access.settings | _hooks(request, rules)))
-        notes.write_text(kit.PROTOCOL.sub("", request.project_notes), encoding="utf-8")
+        settings.write_text(json.dumps(access.settings | _hooks(request, rules, access)))
+        skills = equipment.list_skills(request, request.scratch / PLUGIN / "skills")
+        told = [request.project_notes, skills, f"The Skill tool knows each as `{PLUGIN}:NAME`." * bool(skills)]
+        notes.write_text("\n\n".join(filter(None, told)), encoding="utf-8")
         allowed = _allowed_tools(request)
         tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
         executable = _executable()
@@ -60,7 +60,7 @@ class Claude(Program):
             "--model", request.agent.argument, "--json-schema", json.dumps(request.schema),
             "--max-turns", str(request.turns), "--max-budget-usd", f"{request.usd:.6f}",
             "--permission-mode", "dontAsk", f"--tools={','.join(tools)}", f"--allowedTools={','.join(allowed)}",
-            *(["--append-system-prompt-file", str(notes)] if request.project_notes else []),
+            *(["--append-system-prompt-file", str(notes)] if any(told) else []),
         ]  # fmt: skip
         readable = [settings, notes, rules, executable.resolve(), *access.read]
         return Launch(argv, HEADLESS | access.env, read=readable, write=access.write, split_stderr=True)
@@ -71,18 +71,14 @@ class Claude(Program):
 
 def _allowed_tools(request: Request) -> list[str]:
     """Every tool of a named server, unless `tools` picks among them."""
-    own = request.agent.tools or READER_TOOLS.get(request.role, MAKER_TOOLS)
+    own = request.tools
     servers = () if any(rule.startswith("mcp__") for rule in own) else request.mcp
     return [*own, *["Skill"] * bool(request.skills), *(f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', s)}" for s in servers)]
 
 
 def _equipment_flags(request: Request) -> list[str]:
     flags = [f"--mcp-config={equipment.write_servers(request)}"] if request.mcp else []
-    if not request.skills:
-        return [*flags, "--disable-slash-commands"]
-    plugin = request.scratch / "loop"  # with no settings sources, only a plugin's skills are loaded
-    equipment.copy_skills(request, plugin / "skills")
-    return [*flags, f"--plugin-dir={plugin}"]
+    return [*flags, f"--plugin-dir={request.scratch / PLUGIN}" if request.skills else "--disable-slash-commands"]
 
 
 def _executable() -> Path:
@@ -97,12 +93,14 @@ def _executable() -> Path:
     )
 
 
-def _hooks(request: Request, rules: Path) -> dict[str, Any]:
+def _hooks(request: Request, rules: Path, access: login.Access) -> dict[str, Any]:
     def on_edit(*argv: str) -> list[dict[str, Any]]:
         hook = {"type": "command", "command": shlex.join(argv), "timeout": after_edit.SECONDS + 60}
         return [{"matcher": "Bash|Edit|Write|NotebookEdit", "hooks": [hook]}]
 
     hooks = {"PreToolUse": on_edit(*command_for(deny.__name__), str(request.worktree), str(rules))}
-    if request.after_edit and request.role not in READER_TOOLS:
-        hooks["PostToolUse"] = on_edit(*command_for(after_edit.__name__), str(request.worktree), *request.after_edit)
+    if request.checks_edits:
+        no_keys = ["env", *(f"-u{name}" for name in access.env if redact.SECRET_NAME.search(name))]
+        checks = [*command_for(after_edit.__name__), str(request.worktree), *request.after_edit]
+        hooks["PostToolUse"] = on_edit(*no_keys, *checks)
     return {"hooks": hooks}

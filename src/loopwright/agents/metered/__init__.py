@@ -19,13 +19,8 @@ from loopwright.agents.metered.meter import DENIALS, Terms, home_of
 from loopwright.core import kit, redact
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Agent
-from loopwright.core.text import one_line
 from loopwright.hooks import after_edit, command_for, other_agents
 from loopwright.process.launch import Launch
-
-READER_TOOLS = {"reviewer": ("Bash", "Read"), "reporter": ("Read", "Grep", "Glob")}
-MAKER_TOOLS = ("Bash", "Read", "Edit", "Write")
-SKILLS = "# Skills\n\nWhere one of these fits the task, read its file first and follow it."
 
 
 class Metered(Program):
@@ -56,7 +51,11 @@ class Metered(Program):
         Terms(*self.model(request.agent), request.usd, request.turns, prices.given()).save(request.folder)
         home_of(request.folder).mkdir(mode=0o700)
         prompt = request.folder / "prompt.md"
-        parts = [kit.PROTOCOL.sub("", request.project_notes), _skills(request), prompt.read_text("utf-8")]
+        parts = [
+            request.project_notes,
+            equipment.list_skills(request, skills_folder(request)),
+            prompt.read_text("utf-8"),
+        ]
         prompt.write_text("\n\n".join(filter(None, parts)), "utf-8")
         command, executable = self.command(request, home_of(request.folder)), self.executable()
         redact.remember(redact.secrets_among(command.env))
@@ -80,8 +79,7 @@ class Metered(Program):
         raise LoopwrightError(f"`{self.name}` is not on PATH.", f"Install it: npm install -g {self.package}")
 
     def tools(self, request: Request) -> list[str]:
-        wanted = [*(request.agent.tools or READER_TOOLS.get(request.role, MAKER_TOOLS))]
-        wanted += ["Read"] * bool(request.skills)
+        wanted = [*request.tools, *["Read"] * bool(request.skills)]
         return list(dict.fromkeys(own for tool in wanted for own in self.tool_names[tool]))
 
     def servers(self, request: Request, transports: tuple[str, ...]) -> dict[str, dict[str, Any]]:
@@ -100,7 +98,7 @@ class Metered(Program):
 
 def hook_commands(request: Request, before: str, after: str) -> dict[str, list[str]]:
     """By the program's own names for the two events."""
-    events = [before, after] if request.after_edit and request.role not in READER_TOOLS else [before]
+    events = [before, after] if request.checks_edits else [before]
     return {event: [*command_for(other_agents.__name__), event, str(_hook_file(request))] for event in events}
 
 
@@ -118,14 +116,3 @@ def _hook_file(request: Request) -> Path:
 
 def skills_folder(request: Request) -> Path:
     return request.scratch / "skills"
-
-
-def _skills(request: Request) -> str:
-    """Listed in the prompt, since each program's own search for skills would find the repository's too."""
-    files = sorted(equipment.copy_skills(request, skills_folder(request)).glob("*/SKILL.md"))
-    if linked := [file.parent.name for file in files if file.is_symlink()]:  # it would be read unconfined
-        raise LoopwrightError(
-            f"The SKILL.md of the skill {linked[0]} is a link.", "Name the folder that holds the file."
-        )
-    heads = ((file, file.read_text("utf-8-sig", "replace").removeprefix("---").partition("\n---")[0]) for file in files)
-    return "\n".join([SKILLS, *(f"- {file}: {one_line(head, 1200)}" for file, head in heads)]) if files else ""

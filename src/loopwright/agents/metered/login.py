@@ -13,7 +13,7 @@ from typing import Any
 
 from loopwright.agents.base import read_object
 from loopwright.core import redact
-from loopwright.core.errors import LoopwrightError
+from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Billing
 
 Json = dict[str, Any]
@@ -36,8 +36,15 @@ def commented_json(text: str) -> Any:
     return json.loads(re.sub(rf"{string}|,(?=\s*[}}\]])", r"\1", text))
 
 
-def billing(wanted: Billing | None, key: str, login: str) -> tuple[Billing, str]:
-    """`key` and `login` name those that there are. `wanted` only chooses between them: it may be another agent's."""
+def billing(title: str, wanted: Billing | None, key: str, login: str) -> tuple[Billing, str]:
+    """`key` and `login` name those that there are."""
+    if wanted == "subscription" and not login:
+        raise UsageError(
+            f"Billing is set to `subscription`, but {title} has no login that it can be held to.",
+            "Log it in, choose another agent, or leave billing unset, and each agent uses what it has.",
+        )
+    if wanted == "api" and login and not key:
+        raise UsageError(f"Billing is set to `api`, but {title} has no key.", "Set one, or leave billing unset.")
     if login and (wanted == "subscription" or not key):
         return "subscription", f"{login}, so dollars are notional" + f"; {key} is withheld" * bool(key)
     return "api", f"paid per token through {key}" if key else "no key or login was found"

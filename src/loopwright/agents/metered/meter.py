@@ -1,6 +1,7 @@
 """Follow a call: price each response, and say when a cap is reached."""
 
 import json
+import os
 import re
 import time
 from abc import abstractmethod
@@ -20,6 +21,7 @@ from loopwright.process.launch import Exit, Output, read_tail
 
 GRACE_AFTER_RESULT = 5
 GRACE_AFTER_FAULT = 60  # the exit code may yet tell which fault it was
+MOST_CALLS_A_RESPONSE = 50
 DENIALS = "denials.jsonl"
 ODD_EVENT = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 Json = dict[str, Any]
@@ -71,6 +73,12 @@ class Meter(Transcript):
         self.final_at = 0.0
         self.lingered = False
         self.is_in_tool = False
+        self.sizes: dict[Path, tuple[int, int]] = {}
+        """The inode and length of each session file."""
+        self.is_blind = False
+        """A session file was removed, replaced or cut, so what is spent from then on cannot be known."""
+        self.unpriced_calls = 0
+        """Tool calls since the last response whose usage was read."""
 
     @abstractmethod
     def take(self, event: Json) -> None:
@@ -85,8 +93,9 @@ class Meter(Transcript):
 
     def poll(self) -> list[Action]:
         self._read(self.output.log, self.take)
-        for file in sorted(home_of(self.folder).glob(self.session_files)) if self.session_files else ():
-            self._read(file, self.take_record)
+        self.unpriced_calls += len(self.actions)
+        if self.session_files:
+            self._read_sessions()
         self._read(base.scratch_of(self.folder) / DENIALS, lambda line: self.denials.append(one_line(line["denied"])))
         new, self.actions = self.actions, []
         self.tool_calls += len(new)
@@ -96,6 +105,7 @@ class Meter(Transcript):
         """A count never goes down, whatever is written later."""
         earlier = self.responses.get(response, (model, Tokens()))[1]
         if any(tokens := Tokens(*map(max, earlier, map(int, tokens)))):
+            self.unpriced_calls *= response in self.responses
             self.responses[response] = (str(model), tokens)
 
     def end(self, reply: Reply) -> None:
@@ -128,7 +138,9 @@ class Meter(Transcript):
         reply.denials = list(dict.fromkeys(self.denials))
         has_answered = self.tool_calls or self.said or self.responses or self.is_in_tool
         if (cost := self._cost()) is not None:
-            reply.cost_usd, reply.cost_basis = cost, "streamed"
+            # With no total of its own to make up for a lost file, it is charged no less than its reservation.
+            if any(self.total) or not self._has_lost_count() or cost >= self.terms.usd:
+                reply.cost_usd, reply.cost_basis = cost, "streamed"
         elif reply.ending in ("unable", "usage_limit") and not has_answered:
             reply.cost_basis = "reported"  # the model never answered
         return reply
@@ -152,10 +164,26 @@ class Meter(Transcript):
     def _capped(self) -> Reply | None:
         if self.responses and self.spent_usd() >= self.terms.usd:
             return Reply("budget", "the call reached its share of the money")
+        if (self.responses or self.tool_calls) and self._has_lost_count():
+            return Reply("budget", "its session file no longer shows what it spends")
         # With no usage to go by, tool calls are the only measure of turns.
         if self.terms.turns and (self.turns if self.responses else self.tool_calls - 1) >= self.terms.turns:
             return Reply("turns", "the call reached its turn limit")
         return None
+
+    def _has_lost_count(self) -> bool:
+        return self.is_blind or (bool(self.session_files) and self.unpriced_calls > MOST_CALLS_A_RESPONSE)
+
+    def _read_sessions(self) -> None:
+        before, self.sizes = self.sizes, {}
+        for file in sorted(home_of(self.folder).glob(self.session_files)):
+            with suppress(OSError), base.open_plain(file) as opened:
+                found = os.fstat(opened.fileno())
+                self.sizes[file] = (found.st_ino, found.st_size)
+            self._read(file, self.take_record)
+        for file, (inode, size) in before.items():
+            now = self.sizes.get(file)
+            self.is_blind |= not now or now[0] != inode or now[1] < size
 
     def _cost(self) -> float | None:
         counted = [tokens for _, tokens in self.responses.values()]

@@ -12,9 +12,16 @@ found() {
         [ -x "$python" ] && [ -f "$start" ]
 }
 
+# A tool that cannot be checked is put to the person.
+crashed() {
+    said="\"Loopwright's $1 hook crashed, so its guard did not apply. Run \`loopwright claude install\` again.\""
+    ask='"hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason"'
+    [ "$1" = PreToolUse ] && more=", \"hookSpecificOutput\": {$ask: $said}" || more=
+    echo "{\"systemMessage\": $said$more}"
+}
+
 if found || { (cd "$root" && loopwright claude link) </dev/null >/dev/null 2>&1 && found; }; then
-    "$python" -EPS "$start" loopwright.claude_code.guard "$1" "$root" "$home" ||
-        echo "{\"systemMessage\": \"Loopwright's $1 hook crashed, so its guard did not apply. Run \`loopwright claude install\` again.\"}"
+    "$python" -EPS "$start" loopwright.claude_code.guard "$1" "$root" "$home" || crashed "$1"
 elif [ "$1" = SessionStart ] || [ "$1" = Stop ]; then
     echo '{"systemMessage": "Loopwright is not installed here, so nothing is guarded or verified. Install it, then run `loopwright claude install`."}'
 fi

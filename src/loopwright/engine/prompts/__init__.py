@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from loopwright.core import kit
 from loopwright.core.loop import Agent, Loop, Team
 from loopwright.core.records import Attempt, Role, Task
 from loopwright.core.text import clip, visible
@@ -111,7 +112,8 @@ def project_notes(repo: Repo, base: str) -> str:
         if path in files and path not in found:
             text = repo.read([files[path]])[0].decode("utf-8-sig", errors="replace")
             is_link = files[path].mode == SYMLINK
-            found[path] = "" if is_link else f"# Project instructions from {path}\n\n{text}"
+            own = "" if is_link else kit.PROTOCOL.sub("", text)  # what the kit's part imports still counts
+            found[path] = own.strip() and f"# Project instructions from {path}\n\n{own}"
             names = [text] if is_link else IMPORT.findall(text)
             pending += [os.path.normpath(os.path.join(os.path.dirname(path), name)) for name in names]
     return clip("\n\n".join(filter(None, found.values())), LONGEST_NOTES)
