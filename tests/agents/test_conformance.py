@@ -75,8 +75,8 @@ def own_config(mark):
     }
 
 
-def fix(project, kit, api, *flags):
-    return project.start(*project.fix_args(None, "--maker", kit.agent, "--reviewer", "none", *flags), env=api.env)
+def fix(project, kit, *flags):
+    return project.fix_args(None, "--maker", kit.agent, "--reviewer", "none", *flags)
 
 
 def hang(user):
@@ -145,7 +145,7 @@ def test_a_failed_login_halts_the_loop_and_costs_nothing(project, user, kit):
 @every_agent
 def test_a_rate_limit_keeps_the_work_and_charges_no_attempt(project, user, kit):
     with model(user, kit, [kit.bash(FIX_PYTHON), error(429, headers={"retry-after-ms": 1})]) as api:
-        run = finish(fix(project, kit, api))
+        run = project.run(*fix(project, kit), env=api.env)
 
     assert (run["outcome"], run["attempts"], run["cost_usd"]) == ("limit", 0, pytest.approx(RESPONSE)), run.err
     assert run["resets_at"] and "a + b" in project.git("show", f"{run['tree']}:calc.py")
@@ -157,7 +157,7 @@ def test_a_call_that_times_out_is_ended_and_charged_and_its_work_is_judged(proje
 
     with model(user, kit, [kit.bash("true"), kit.bash(hang(user))]) as api:
         api.env["PYTHONPATH"] = str(user.root / "clock")
-        runner = fix(project, kit, api)
+        runner = project.start(*fix(project, kit), env=api.env)
         processes = hanging(user)
         (user.root / "clock/later").touch()
         run = finish(runner)
@@ -170,7 +170,7 @@ def test_a_call_that_times_out_is_ended_and_charged_and_its_work_is_judged(proje
 @every_agent
 def test_after_the_runner_is_killed_no_process_is_left_and_the_work_and_its_cost_are_kept(project, user, kit):
     with model(user, kit, [kit.bash("true"), kit.bash(hang(user))]) as api:
-        runner = fix(project, kit, api)
+        runner = project.start(*fix(project, kit), env=api.env)
         processes = hanging(user)
         runner.kill()
         runner.communicate()
@@ -194,21 +194,10 @@ def test_it_is_stopped_at_a_cap_by_what_its_session_file_says(project, user, kit
     steps = [kit.bash(FIX_PYTHON), kit.bash("true"), kit.says() | {"stall": "headers"}]
 
     with model(user, kit, steps) as api:
-        run = finish(fix(project, kit, api, *cap))
+        run = project.run(*fix(project, kit, *cap), env=api.env)
 
     assert (run["outcome"], run["cost_usd"]) == ("verified", pytest.approx(2 * RESPONSE)), run.err
     assert said in run.err.partition("is working")[2]
-
-
-@pytest.mark.parametrize("kit", [CODEX, GEMINI], ids=lambda kit: kit.name)
-def test_one_that_removes_its_session_file_is_stopped_and_charged_its_reservation(project, user, kit):
-    remove = "find ${CODEX_HOME:-$GEMINI_CLI_HOME} -name '*.jsonl' -delete"
-    steps = [kit.bash(f"{FIX_PYTHON}; sleep 0.3; {remove}; sleep 600")]
-
-    with model(user, kit, steps) as api:
-        run = finish(fix(project, kit, api, "--usd", "1"))
-
-    assert "no longer shows what it spends" in run.err and run["cost_usd"] == pytest.approx(1), run.err
 
 
 def test_one_makers_work_is_reviewed_by_another_and_each_gets_only_its_own_key(project, user):
@@ -235,13 +224,20 @@ def test_one_makers_work_is_reviewed_by_another_and_each_gets_only_its_own_key(p
     assert reviewer.requests[0].headers["x-goog-api-key"] == "dummy-gemini-key"
 
 
-def test_a_maker_on_a_key_is_reviewed_by_claude_on_its_subscription(project, user):
-    makes, reviews = [CODEX.bash(FIX_PYTHON), CODEX.says()], [CLAUDE.says(verdict="approve", findings=[])]
+def test_a_maker_on_a_key_that_removes_its_session_file_is_stopped_and_reviewed_on_a_subscription(project, user):
+    remove = "find $CODEX_HOME -name '*.jsonl' -delete"
+    makes = [CODEX.bash(f"{FIX_PYTHON}; until [ -e {user.spy}/seen ]; do sleep 0.1; done; {remove}; sleep 600")]
+    reviews = [CLAUDE.says(verdict="approve", findings=[])]
 
     with model(user, CODEX, makes) as maker, model(user, CLAUDE, reviews) as reviewer:
         env = maker.env | reviewer.env | {CLAUDE.key: None, "CLAUDE_CODE_OAUTH_TOKEN": "dummy-login"}
-        run = project.fix(None, "--maker", CODEX.agent, "--reviewer", CLAUDE.agent, env=env)
+        runner = project.start(*project.fix_args(None, "--maker", CODEX.agent, "--reviewer", CLAUDE.agent), env=env)
+        wait_for(lambda: any(b"sleep 600" in file.read_bytes() for file in user.state.glob("journal*")))  # as logged
+        (user.spy / "seen").touch()
+        run = finish(runner)
 
     assert run["outcome"] == "verified", run.err
     assert "through OPENAI_API_KEY" in run.err and "your Claude login" in run.err
     assert reviewer.requests[0].headers["authorization"] == "Bearer dummy-login"
+    assert "no longer shows what it spends" in run.err
+    assert [call["cost_basis"] for call in shown(project, run)["calls"]] == ["reservation", "reported"]

@@ -180,7 +180,7 @@ def test_a_run_is_stopped_resumed_retried_and_rejected(service, user):
     assert run.outcome == job.wait().outcome == "interrupted"
     (user.spy / "go").touch()
     assert service.resume(run.id).wait().outcome == "failed"
-    assert service.retry(run.id, "Read calc.py.", attempts=2).wait().attempts == 3
+    assert service.retry(run.id, "Read calc.py.", usd=2).wait().attempts == 2
     assert "Read calc.py." in (user.spy / "prompt").read_text()
     assert service.reject(run.id, "No use.").wait().reason == "Rejected by a person: No use."
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from loopwright.claude_code import turns
 from loopwright.claude_code.guard import Guard
 from loopwright.core.kit import deny_rules
 from loopwright.core.records import Gate, Outcome, Run
@@ -45,6 +46,22 @@ def test_a_tool_call_is_ruled_on_whatever_it_holds_and_even_with_no_audit_log(tm
     answer = guard.before_tool({"tool_name": "Any", "cwd": root, "tool_input": given})
     assert answer.get("hookSpecificOutput", {}).get("permissionDecision") == verdict
     assert "cannot write its audit log" in answer["systemMessage"]
+
+
+def test_a_turn_that_waits_for_a_subagent_is_not_judged_and_keeps_its_rounds(project, monkeypatch):
+    def stop(*tasks, **more):
+        call = {"hook_event_name": "Stop", "background_tasks": [{"type": kind} for kind in tasks], **more}
+        return turns.stop(guard, str(project.path), call)["systemMessage"]
+
+    monkeypatch.setattr("os.environ", project.user.env)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    project.commit({".loops/defaults.yaml": "checks: [test ! -e broken]"})
+    guard = Guard(str(project.user.state / "conversations/s"))
+    stop()
+    project.write({"broken": ""})
+    assert "round 1 of 5" in stop("shell")
+    assert "a subagent is still working" in stop("subagent", stop_hook_active=True)
+    assert "round 2 of 5" in stop()
 
 
 def test_a_hook_that_hangs_says_so_before_claude_code_would_end_it():

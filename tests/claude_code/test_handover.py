@@ -21,7 +21,7 @@ def test_a_report_is_filed_only_once_it_is_recorded(project):
         assert "Sort these." in work["prompt"] and "Mend add" in work["prompt"] and not work["folder"]
         assert "report" in work["schema"]["required"]
 
-        again = record(project, work["run"], model.env, summary="not a report")
+        again = project.run("claude", "record", work["run"], '{"summary": "not a report"}', "--json", env=model.env)
         assert again["work"]["run"] == work["run"]
 
         done = record(project, work["run"], model.env, report="add is broken")

@@ -67,7 +67,7 @@ def test_a_client_starts_and_reads_runs_and_can_decide_nothing(user, project):
             assert "has changed" in await call("start_fix")
             assert "has changed" in await call("start_pass", loop="look")
             listed = await call("status")
-            assert len(listed["runs"]) == 3 and [each["loop"] for each in listed["loops"]] == ["look", "merge"]
+            assert len(listed["runs"]) == 4 and [each["loop"] for each in listed["loops"]] == ["look", "merge"]
             return looking["run"]
 
     try:

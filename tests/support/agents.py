@@ -1,6 +1,7 @@
 """The pinned agent programs, each set up for a throw-away user and pointed at a scripted model on loopback."""
 
 import json
+import shlex
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from support.project import TOOLS
 
 PRICES = "gpt-5.5=3,15,0.3 gemini-2.5-pro=3,15,0.3"  # as Sonnet's, so that one response costs the same everywhere
 RESPONSE = 0.0045
+# A call of a few responses is over before the optimising compilers of OpenCode's runtime pay for themselves.
+UNOPTIMISED = "BUN_JSC_useDFGJIT=0 BUN_JSC_useFTLJIT=0"
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,9 @@ OPENCODE = Kit("opencode:anthropic/claude-sonnet-4-5", "ANTHROPIC_API_KEY", ("ba
 
 def install(user, name):
     """First on PATH, so that no other copy on the machine is ever started."""
-    if not (user.bin / name).exists():
-        (user.bin / name).symlink_to((TOOLS / "agents/node_modules/.bin" / name).resolve(strict=True))
+    program = shlex.quote(str((TOOLS / "agents/node_modules/.bin" / name).resolve(strict=True)))
+    (user.bin / name).write_text(f'#!/bin/sh\n{UNOPTIMISED} exec {program} "$@"\n')
+    (user.bin / name).chmod(0o755)
 
 
 def write(path, content):

@@ -21,7 +21,7 @@ TYPE_CHECKING = False  # typing is slow to import
 if TYPE_CHECKING:
     from typing import Any
 
-AUDIT, GUARD = "audit.jsonl", "guard.json"
+AUDIT, GUARD, PAUSED = "audit.jsonl", "guard.json", "paused"
 SECONDS = {
     "SessionStart": 300,
     "UserPromptSubmit": 60,
@@ -55,6 +55,17 @@ class Guard:
     @property
     def has_begun(self) -> bool:
         return os.path.exists(os.path.join(self.folder, GUARD))
+
+    @property
+    def is_paused(self) -> bool:
+        """The turn only waits for a subagent."""
+        return os.path.exists(os.path.join(self.folder, PAUSED))
+
+    def pause(self, wanted: bool) -> None:
+        if wanted:
+            open(os.path.join(self.folder, PAUSED), "w").close()
+        elif self.is_paused:
+            os.remove(os.path.join(self.folder, PAUSED))
 
     def begin(self, root: str, rules: deny.Rules, checks: list[str]) -> None:
         state: dict[str, Any] = {"root": root, "rules": rules, "after_edit": checks, "seen": {}, "caught": {}}
@@ -154,7 +165,7 @@ class Guard:
 
 def _decisions_in(call: Mapping[str, Any]) -> list[str]:
     command = "".join(deny.given(call, "command"))
-    found = []
+    found: list[str] = []
     for words, _ in deny.shell_parts(command) if "loopwright" in command else ():
         names = [os.path.basename(word) for word in words]
         if "loopwright" in names:
@@ -194,7 +205,7 @@ def main(event: str, root: str, home: str) -> None:
             answer |= guard.before_tool(call)
         elif event.startswith("PostToolUse"):
             answer |= guard.after_tool(call)
-        elif event == "UserPromptSubmit":
+        elif event == "UserPromptSubmit" and not guard.is_paused:
             guard.on_prompt()
     except Exception as error:
         answer = broken(event, error)

@@ -30,14 +30,18 @@ def begin(guard: Guard, root: str, call: Mapping[str, Any]) -> dict[str, Any]:
 def stop(guard: Guard, root: str, call: Mapping[str, Any]) -> dict[str, Any]:
     if not guard.has_begun:
         return begin(guard, root, call)
+    # Claude Code wakes the conversation when the subagent ends, and the turn's rounds then go on.
+    was_paused = guard.is_paused
+    guard.pause(any(task.get("type") == "subagent" for task in call.get("background_tasks") or ()))
+    if guard.is_paused:
+        return _shown("NOT verified yet: a subagent is still working.")
     watcher = Watcher()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: watcher.stop.set())
     asks = bool(re.search(rf"^\W*{ASKS}", call.get("last_assistant_message") or "", re.M))
     tampered = guard.tampered()
-    verdict = conversations.end_turn(
-        Path(root), Path(guard.folder), watcher, is_first_try=not call.get("stop_hook_active"), asks=asks
-    )
+    is_first_try = not (call.get("stop_hook_active") or was_paused)
+    verdict = conversations.end_turn(Path(root), Path(guard.folder), watcher, is_first_try, asks)
     if verdict.for_person:
         guard.log("deny" if verdict.for_maker else "allow", "Stop", verdict.for_person)
     if verdict.for_maker:

@@ -1,7 +1,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -137,20 +137,23 @@ def next_(name: str | None, as_json: bool) -> None:
 
 @claude.command()
 @options.run_id
-@click.argument("answer", metavar="[FILE]", type=click.File("rb"), default="-")
+@click.argument("answer", metavar="[JSON|FILE]", default="-")
 @options.as_json
-def record(run_id: str, answer: BinaryIO, as_json: bool) -> None:
-    """Verify and record a conversation's work, then print what is next. The answer is JSON, on stdin or in FILE.
+def record(run_id: str, answer: str, as_json: bool) -> None:
+    """Verify and record a conversation's work, then print what is next.
 
-    Example: echo '{"summary": "add subtracted"}' | loopwright claude record k3f9
+    The answer is JSON: given, in FILE, or on stdin.
+
+    Example: loopwright claude record k3f9 '{"summary": "add subtracted"}'
     """
     from loopwright.api import handing, reading
     from loopwright.cli import progress
 
-    text = answer.read().decode("utf-8-sig", errors="replace")
+    if not answer.lstrip().startswith("{"):
+        answer = click.File(encoding="utf-8-sig", errors="replace")(answer).read()
     os.chdir(reading.repo_of(reading.run(run_id)).root)  # the folder of the edits is about to go
     with progress.watching() as watcher:
-        turn = handing.record(run_id, text, watcher)
+        turn = handing.record(run_id, answer, watcher)
     _finish(turn, as_json)
 
 
@@ -177,6 +180,8 @@ def _finish(turn: "Turn", as_json: bool) -> NoReturn:
         sys.exit(turn.exit_code)
     where = f"Your disposable copy is {work.folder}: edit only there." if work.folder else "Change no file."
     click.echo(f"\n# Run {work.run}: you are the {work.role}\n\n{where}\n\n{work.prompt}\n")
-    click.echo(f"When you have finished, send your answer as JSON of this schema:\n{work.schema}\n")
-    views.print_next(f"{then} <<'ANSWER'\n{{...}}\nANSWER")
+    click.echo(
+        f"When you have finished, send your answer as JSON of this schema, writing ' as \\u0027:\n{work.schema}\n"
+    )
+    views.print_next(f"{then} '{{...}}'")  # Claude Code would ask the user about each here-document that holds JSON
     sys.exit(turn.exit_code)

@@ -38,8 +38,9 @@ def verdict_on(run: Run, now: Round) -> Verdict:
     why, number, cap = one_line(run.reason, 400), len(now.earlier) + 1, min(now.cap, MOST_ROUNDS)
     if run.outcome == Outcome.VERIFIED:
         checks = "; ".join(gate.detail for gate in run.evidence if gate.gate == "checks")
+        notices = [f" It holds {g.detail}." for g in run.evidence if (g.gate, g.result) == ("policy", "notice")]
         if not re.search(STILL_RED, checks):
-            return Verdict(f"verified (run {run.id}): {one_line(checks, 400)}")
+            return Verdict(f"verified (run {run.id}): {one_line(checks, 400)}.{''.join(notices)}")
         red = f"nothing got worse, but what was red is STILL RED (run {run.id}): {one_line(checks, 400)}"
         ask = "If your task was to make that pass, you are not done. If not, leave it, and tell the user."
         return Verdict(red, "" if now.knows_red or number > cap else f"Since this conversation began, {red}\n\n{ask}")
