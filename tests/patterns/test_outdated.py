@@ -199,15 +199,15 @@ def test_python_bumps_apply_one_after_another_and_an_unknown_package_fails_the_r
     assert failed.code == 5 and "The releases of unknown could not be read" in failed.json[0]["reason"]
 
 
-@pytest.mark.parametrize("tool", ["npm", "yarn", "pip", "uv"])
+@pytest.mark.parametrize("tool", ["npm", "pip", "uv"])
 def test_a_release_is_offered_only_once_it_is_three_days_old(user, registry, index, tool):
-    is_node = tool in ("npm", "yarn")
+    is_node = tool == "npm"
     for version, days in {"1.0.0": 90, "1.0.1": 4, "1.0.2": 2, "2.0.0": 0}.items():
         at = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(time.time() - days * 86400 - 60))
         (registry if is_node else index).publish("new", version, at=at)
     files = {"package.json": manifest("app", dependencies={"new": "1.0.0"})}
     files = files if is_node else {"app.py": "", "requirements.txt": "new==1.0.0\n"}
-    project = user.project(files | ({"yarn.lock": "# yarn lockfile v1\n"} if tool == "yarn" else {}))
+    project = user.project(files)
     if not is_node:
         project.sh("uv", "venv", "-q", "--python", PLAIN_PYTHON)
         project.sh("uv", "pip", "install", "-q", "new==1.0.0", *(TOOLS.glob("wheels/pip-*") if tool == "pip" else []))

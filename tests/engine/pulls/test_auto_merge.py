@@ -1,5 +1,7 @@
 import json
 
+from engine.standing.crew import query
+
 
 def bumps(desk, **kinds):
     lines = (json.dumps({"id": name, "title": f"Bump {name}", "bump": bump}) for name, bump in kinds.items())
@@ -80,13 +82,13 @@ def test_green_alone_and_red_together_is_not_merged(desk):
     assert desk.run().json[0]["merged"] == github.tip("main")
 
 
-def test_a_bump_is_redone_as_often_as_its_base_moves_and_a_rejected_one_is_never_merged(desk):
+def test_redoing_a_bump_uses_up_no_round_and_a_rejected_one_is_never_merged(desk):
     github = desk.github
     bumps(desk, a="patch")
     [first] = desk.run().json
-    for line in "1234":
-        github.push("main", {"work": f"start\n{line}\n"})
-        assert desk.outcomes() == ["verified"]
+    github.push("main", {"work": "start\nanother bump\n"})
+    assert desk.outcomes() == ["verified"]
+    assert [json.loads(thread)["rounds"] for (thread,) in query(desk.project.user, "SELECT thread FROM items")] == [0]
     desk.project.run("reject", first["run"])
     github.check(github.head_of(1), "test")
     assert desk.outcomes() == [] and f"a person rejected run {first['run']}" in desk.status(1) and desk.calls == 0
