@@ -1,6 +1,8 @@
 """The command line: one file a command. Each imports the engine only when it runs, so `--help` is fast."""
 
+import atexit
 import errno
+import gc
 import importlib.util
 import json
 import sys
@@ -80,6 +82,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage, and nothing needs collecting at the exit.
+    gc.set_threshold(50_000, 2, 2)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     cli(prog_name="loopwright")
