@@ -50,3 +50,9 @@ def test_a_password_that_is_a_plain_word_derails_nothing(project):
     run = project.fix(f"{FIX_PYTHON}; echo '# as postgres does' >> calc.py", *QUICK, env=words)
 
     assert (run["outcome"], run["attempts"]) == ("verified", 1)
+
+
+def test_not_even_root_reads_the_runners_environment(project, user):
+    maker = f"cat /proc/$PPID/environ > {user.spy}/seen; {FIX_PYTHON}"
+    assert project.fix(maker, *QUICK, env={"GH_TOKEN": "the-runners-own"}).code == 0
+    assert b"the-runners-own" not in (user.spy / "seen").read_bytes()

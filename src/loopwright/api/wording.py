@@ -30,7 +30,7 @@ def next_command(run: Run) -> str:
     if run.outcome is None:
         return f"loopwright logs {run.id} -f"
     if run.outcome == Outcome.VERIFIED:
-        return f"loopwright {'apply' if run.branch and not run.merged else 'show'} {run.id}"
+        return f"loopwright {'apply' if run.branch and not (run.merged or run.pull_request) else 'show'} {run.id}"
     if run.outcome == Outcome.BLOCKED:
         return f"loopwright answer {run.id} 'YOUR ANSWER'"
     if run.outcome in (Outcome.NOTHING_TO_DO, Outcome.REPORTED):

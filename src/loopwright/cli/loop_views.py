@@ -32,7 +32,8 @@ def after_pass(shifts: Sequence[Shift]) -> str:
     runs = [run for shift in shifts for run in shift.runs]
     if any(run.outcome in (Outcome.NEEDS_APPROVAL, Outcome.BLOCKED) for run in runs):
         return "loopwright inbox"
-    return "loopwright apply --all" if any(run.branch and not run.merged for run in runs) else "loopwright status"
+    has_branches = any(run.branch and not (run.merged or run.pull_request) for run in runs)
+    return "loopwright apply --all" if has_branches else "loopwright status"
 
 
 def print_preview(preview: Preview) -> None:

@@ -1,14 +1,17 @@
 """File-system confinement through nono: Landlock on Linux, Seatbelt on macOS."""
 
+import ctypes
 import importlib.machinery
 import importlib.util
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, TypedDict
 
 TRIES = 20
 DEVICES = ("/dev/null", "/dev/zero", "/dev/shm", "/dev/ptmx", "/dev/pts")
+CAPABILITIES_V3, SYS_PTRACE, SYS_ADMIN, PERFMON = 0x20080522, 19, 21, 38
 MORE_CREDENTIALS = (
     "~/.config/gh", "~/.config/hub", "~/.config/glab-cli", "~/.config/git/credentials", "~/.pypirc",
     "~/.cargo/credentials", "~/.cargo/credentials.toml", "~/.gem/credentials", "~/.pgpass",
@@ -53,6 +56,8 @@ def credential_stores() -> list[str]:
 
 def apply(rules: Rules) -> None:
     """Confine this process and all that it starts. There is no way back."""
+    if sys.platform == "linux":
+        _drop_insight()
     for tries_left in reversed(range(TRIES)):
         try:
             _apply(rules)
@@ -60,6 +65,17 @@ def apply(rules: Rules) -> None:
         except RuntimeError:  # an entry of a busy folder such as /tmp went between its listing and its rule
             if not tries_left:
                 raise
+
+
+def _drop_insight() -> None:
+    """With these, as root in a container has them, Landlock lets a process read the runner's environment."""
+    libc, header, sets = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(CAPABILITIES_V3, 0), (ctypes.c_uint32 * 6)()
+    libc.capget(header, sets)
+    for number in (SYS_PTRACE, SYS_ADMIN, PERFMON):
+        for kind in range(3):  # effective, permitted and inheritable
+            sets[number // 32 * 3 + kind] &= ~(1 << number % 32)
+    if libc.capset(header, sets):
+        raise OSError("capabilities could not be dropped")
 
 
 def _apply(rules: Rules) -> None:
