@@ -8,8 +8,6 @@ import pytest
 from loopwright.claude_code import turns
 from loopwright.claude_code.guard import Guard
 from loopwright.core.kit import deny_rules
-from loopwright.core.records import Gate, Outcome, Run
-from loopwright.engine.rounds import Round, verdict_on
 
 
 def test_a_change_is_held_against_the_turn_unless_it_is_undone_or_the_persons_own(project):
@@ -48,20 +46,27 @@ def test_a_tool_call_is_ruled_on_whatever_it_holds_and_even_with_no_audit_log(tm
     assert "cannot write its audit log" in answer["systemMessage"]
 
 
-def test_a_turn_that_waits_for_a_subagent_is_not_judged_and_keeps_its_rounds(project, monkeypatch):
-    def stop(*tasks, **more):
-        call = {"hook_event_name": "Stop", "background_tasks": [{"type": kind} for kind in tasks], **more}
-        return turns.stop(guard, str(project.path), call)["systemMessage"]
-
+@pytest.fixture
+def stop(project, monkeypatch):
+    """The Stop hook, in this process. The first call begins the conversation."""
     monkeypatch.setattr("os.environ", project.user.env)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    project.commit({".loops/defaults.yaml": "checks: [test ! -e broken]"})
     guard = Guard(str(project.user.state / "conversations/s"))
+
+    def hook(*tasks, **more):
+        call = {"hook_event_name": "Stop", "background_tasks": [{"type": kind} for kind in tasks], **more}
+        return turns.stop(guard, str(project.path), call)
+
+    return hook
+
+
+def test_a_turn_that_waits_for_a_subagent_is_not_judged_and_keeps_its_rounds(project, stop):
+    project.commit({".loops/defaults.yaml": "checks: [test ! -e broken]"})
     stop()
     project.write({"broken": ""})
-    assert "round 1 of 5" in stop("shell")
-    assert "a subagent is still working" in stop("subagent", stop_hook_active=True)
-    assert "round 2 of 5" in stop()
+    assert "round 1 of 5" in stop("shell")["systemMessage"]
+    assert "a subagent is still working" in stop("subagent", stop_hook_active=True)["systemMessage"]
+    assert "round 2 of 5" in stop()["systemMessage"]
 
 
 def test_a_hook_that_hangs_says_so_before_claude_code_would_end_it():
@@ -70,9 +75,10 @@ def test_a_hook_that_hangs_says_so_before_claude_code_would_end_it():
         assert b"NOT verified. RuntimeError: it ran out of time" in hook.stdout.read()
 
 
-def test_a_failure_that_the_base_had_too_is_sent_back_once_and_never_called_verified():
-    gate = Gate("checks", "passed", "`pytest`: 1 of 2 original tests passed, and a.py::b failed as on the base")
-    run = Run("k3f9", "", "verify", "", "", 0, outcome=Outcome.VERIFIED, evidence=[gate])
-    first, later = (verdict_on(run, Round([], "", 5, False, False, knows_red)) for knows_red in (False, True))
-    assert "a.py::b" in first.for_maker and not later.for_maker
-    assert "STILL RED" in later.for_person and "verified" not in later.for_person
+def test_a_failure_that_the_base_had_too_is_sent_back_once_and_never_called_verified(project, stop):
+    project.commit({".loops/defaults.yaml": "checks: ['true', test -e wanted]"})
+    stop()
+    project.write({"notes.txt": ""})
+    first, later = stop(), stop(stop_hook_active=True)
+    assert "test -e wanted" in first["reason"] and "decision" not in later
+    assert "STILL RED" in later["systemMessage"] and "verified" not in later["systemMessage"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from loopwright.core import codec
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.home import state_home
-from loopwright.core.records import Outcome
+from loopwright.core.records import Evidence, Outcome
 from loopwright.engine.rounds import Round, Verdict, verdict_on
 from loopwright.engine.watcher import Watcher
 from loopwright.workspace import files, snapshot
@@ -93,10 +93,11 @@ def end_turn(checkout: Path, folder: Path, watcher: Watcher, is_first_try: bool,
     if run.outcome in (Outcome.VERIFIED, Outcome.FAILED, Outcome.NEEDS_APPROVAL):
         talk.runs[tree] = run.id
     earlier = [] if is_first_try else talk.refusals
-    signature = "".join(attempt.signature for attempt in reading.attempts(run)) if run.outcome == Outcome.FAILED else ""
+    evidence = reading.attempts(run)[-1].evidence or Evidence(tree)
+    signature = evidence.signature
     cap = json.loads(policy)["limits"]["attempts"]
     verdict = verdict_on(
-        run, Round(earlier, signature, cap, is_told=tree == talk.told, asks=asks, knows_red=talk.knows_red)
+        run, evidence, Round(earlier, signature, cap, is_told=tree == talk.told, asks=asks, knows_red=talk.knows_red)
     )
     talk.knows_red |= run.outcome == Outcome.VERIFIED and bool(verdict.for_maker)
     if verdict.for_maker:

@@ -52,6 +52,10 @@ class Evidence:
     """For each check, the tests to try first next time."""
     approvable: "Evidence | None" = None
     """The refused candidate as a whole, where it is green and a person could allow it."""
+    is_still_red: bool = False
+    """A check fails on it, if only as on the base."""
+    leans_on_exam: bool = False
+    """It is green only with its own change to the tests or their settings."""
 
     @property
     def refusal(self) -> Gate | None:

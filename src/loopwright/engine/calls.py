@@ -149,6 +149,8 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
         )
         if job.role not in closing.READERS:
             session.site.slot.promise(bench.purpose, closing.ref_of(row), run.base)
+        if not session.watcher.admits(row):
+            raise Interrupted
         who = {"member": job.agent.name, "first": "the `first` command"}.get(job.role, f"the {job.role}")
         session.say("phase", f"Attempt {job.attempt}: {who} is working")
         bench.run(command, Output(row.folder), seconds=seconds, idle=loop.limits.idle, should_stop=follow)

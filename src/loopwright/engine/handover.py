@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.agents.base import scratch_of
-from loopwright.core.errors import Interrupted, UsageError
+from loopwright.core.errors import UsageError
 from loopwright.core.loop import Agent, Autonomy, Loop
-from loopwright.core.records import Event, Run
+from loopwright.core.records import Event, Outcome, Run
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.ledger import Call
 from loopwright.journal.store import Journal
@@ -50,30 +50,31 @@ def for_conversation(loop: Loop) -> Loop:
 
 
 class Relay(Watcher):
-    """Meets each call between its reservation and its launch, where the engine announces it."""
+    """Meets each call between its reservation and its launch."""
 
     def __init__(self, outer: Watcher, answer: Answer | None) -> None:
         self.outer, self.stop, self.answer = outer, outer.stop, answer
         self.halted_at: Call | None = None
 
     def on_event(self, event: Event) -> None:
-        journal = Journal()
-        if event.kind == "outcome" and event.text.startswith("reported"):
-            journal.mark_read(journal.run(event.run))  # it was written before the person's eyes
-        calls = journal.ledger.calls(event.run) if event.kind == "phase" else []
-        if call := next((call for call in calls if call.reply is None and call.role != "first"), None):
-            self._meet(call)
-        elif not self.halted_at:
+        if event.kind == "outcome":
+            journal = Journal()
+            if (run := journal.run(event.run)).outcome == Outcome.REPORTED:
+                journal.mark_read(run)  # it was written before the person's eyes
+        if not self.halted_at:
             self.outer.on_event(event)
 
-    def _meet(self, call: Call) -> None:
+    def admits(self, call: Call) -> bool:
+        if call.role == "first":
+            return True
         if not self.answer or (call.run, call.agent) != (self.answer.run, REPLAY):
             self.halted_at = call
             self.stop.set()
-            raise Interrupted
+            return False
         (scratch_of(call.folder) / "answer").write_text(json.dumps(self.answer.result))
         (scratch_of(call.folder) / "patch").write_bytes(self.answer.patch)
         self.answer = None
+        return True
 
 
 def prompt_of(call: Call) -> tuple[str, str]:

@@ -1,16 +1,13 @@
 """Whether a conversation's turn may end, as a pure function of its run and of the rounds before."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from loopwright.core.records import Outcome, Run
+from loopwright.core.records import Evidence, Outcome, Run
 from loopwright.core.text import clip, count, one_line
 
 MOST_ROUNDS = 8
 """Claude Code overrides a ninth refusal in a row, and then says nothing of why."""
-STILL_RED = "failed as on the base|was red already|is red on the base"
-WEAKENED = "green only with its change to the exam"
 
 
 @dataclass(frozen=True)
@@ -34,12 +31,12 @@ class Round:
     """The maker has been reminded, once, of the failures that the base had too."""
 
 
-def verdict_on(run: Run, now: Round) -> Verdict:
+def verdict_on(run: Run, evidence: Evidence, now: Round) -> Verdict:
     why, number, cap = one_line(run.reason, 400), len(now.earlier) + 1, min(now.cap, MOST_ROUNDS)
     if run.outcome == Outcome.VERIFIED:
         checks = "; ".join(gate.detail for gate in run.evidence if gate.gate == "checks")
         notices = [f" It holds {g.detail}." for g in run.evidence if (g.gate, g.result) == ("policy", "notice")]
-        if not re.search(STILL_RED, checks):
+        if not evidence.is_still_red:
             return Verdict(f"verified (run {run.id}): {one_line(checks, 400)}.{''.join(notices)}")
         red = f"nothing got worse, but what was red is STILL RED (run {run.id}): {one_line(checks, 400)}"
         ask = "If your task was to make that pass, you are not done. If not, leave it, and tell the user."
@@ -47,7 +44,7 @@ def verdict_on(run: Run, now: Round) -> Verdict:
     if run.outcome not in (Outcome.FAILED, Outcome.NEEDS_APPROVAL):
         return Verdict(f"NOT verified: the gates could not finish. {why} See `loopwright show {run.id}`.")
     is_held = run.outcome == Outcome.NEEDS_APPROVAL
-    if is_held and (now.asks or now.is_told or number > cap or WEAKENED not in run.reason):
+    if is_held and (now.asks or now.is_told or number > cap or not evidence.leans_on_exam):
         then = f"Read `loopwright diff {run.id}`, then `loopwright approve {run.id}`, or have it undone."
         return Verdict(f"NOT verified: this needs your approval. {why} {then}")
     if now.is_told:

@@ -2,10 +2,13 @@
 
 import threading
 import time
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from loopwright.core.records import Event
 from loopwright.core.text import plain
+
+if TYPE_CHECKING:
+    from loopwright.journal.ledger import Call
 
 
 class Watcher:
@@ -16,6 +19,10 @@ class Watcher:
 
     def on_event(self, event: Event) -> None:
         pass
+
+    def admits(self, call: "Call") -> bool:
+        """Asked when a call is reserved and ready. With False it is not launched, and the run halts."""
+        return True
 
     def on_spend(self, run: str, usd: float) -> None:
         """The run's spend so far, the call in flight included."""

@@ -99,6 +99,8 @@ class Judge:
             further.new_tests(bench, tree, edits.added, original, final, logs),
         )
         evidence = _until_refused(tree, chain(gates, final.gates, later))
+        evidence.is_still_red = not all(result.is_green for result in final.results)
+        evidence.leans_on_exam = leans_on_exam
         if not (leans_on_exam and must_fix and not mends_flake):
             return evidence
         refusal = [replace(gate, result="failed") if gate.result == "held" else gate for gate in gates]
