@@ -36,7 +36,7 @@ class Landing:
 
 def results(journal: Journal, repo: Repo, since: float = 0) -> list[Result]:
     """Of the runs begun since then that left a branch. `merged` is by L3, or by a person in git or on GitHub."""
-    landed, rows = landings(repo, since), Shelf(journal, str(repo.root)).delivered(since)
+    landed, rows = landings(repo, since), Shelf(journal, repo.key).delivered(since)
     return [
         Result(row[0], row[1], _fate(landed.get(row[0]) or landed.get(row[3]), row[2], row[3], row[4])) for row in rows
     ]

@@ -21,6 +21,7 @@ from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.verify import policy
 from loopwright.workspace import pool, snapshot
+from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 
@@ -37,8 +38,10 @@ class Applied:
 def waiting(folder: Path) -> list[Run]:
     """The verified runs that are not applied, and whose branch a person has neither merged nor deleted."""
     journal, repo = Journal(), Repo(folder)
+    if journal.database.is_shared and journal.unapplied(repo.key):
+        Remote(repo).fetch_branches_of_runs()
     branches = repo.unmerged_branches()
-    runs = [run for run in journal.unapplied(str(repo.root)) if run.branch in branches]
+    runs = [run for run in journal.unapplied(repo.key) if run.branch in branches]
     # Each pass of a bare instruction is work of its own. Any other item was done again because it had changed.
     return [run for run in runs if run.item == INSTRUCTION or not journal.is_redone(run)]
 
@@ -115,7 +118,7 @@ def _require_green(journal: Journal, repo: Repo, runs: Sequence[Run], base: str,
     )
     task = Task("together", holds_fix=any(journal.get(run.id, "task", Task)[0].kind == "fix" for run in runs))
     title = f"Verify together: {some([run.id for run in runs])}"
-    run = Run(start.new_id(journal), str(repo.root), "apply", title, base, time.time(), tree=tree, attempts=1)
+    run = Run(start.new_id(journal), repo.key, "apply", title, base, time.time(), tree=tree, attempts=1)
     repo.keep(run.ref("1-together"), repo.commit(tree, base, title))
     with ownership.claim(run.id):
         start.store(journal, repo, start.Start(run, loop, task, Attempt(1, "maker", tree)))

@@ -154,7 +154,7 @@ def report(repo: Repo, days: int = 30, loop: str = "") -> Costs:
     recent = names[-HISTORY_DAYS - 1 :]
     lately = [line for line in lines if line.day >= recent[0] and line.basis != "reserved"]
     forecasts = [
-        _forecast(name, lately, recent, spending.first_run(journal.database, str(repo.root), name), off.get(name))
+        _forecast(name, lately, recent, spending.first_run(journal.database, repo.key, name), off.get(name))
         for name in grouped(lately, "loop")
     ]
     worth = {name: _worth(name, spent, fates) for name, spent in grouped(shown, "loop").items()}
@@ -166,7 +166,7 @@ def daily(journal: Journal, repo: Repo, days: int) -> tuple[list[str], list[Line
     now = time.time()
     spans = list(itertools.pairwise(timing.day_start(now, "", days_on) for days_on in range(1 - days, 2)))
     names = [_day(start) for start, _ in spans]
-    sums = zip(names, spending.by_day(journal.database, str(repo.root), spans), strict=True)
+    sums = zip(names, spending.by_day(journal.database, repo.key, spans), strict=True)
     return names, [_line(day, each) for day, of_day in sums for each in of_day]
 
 

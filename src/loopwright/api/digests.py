@@ -82,7 +82,7 @@ class Digest:
 def compose(repo: Repo, since: float | None = None, again: bool = False, limit: int = MOST_RUNS) -> Digest:
     """Since the last look, or with `again` since the one before. Only `mark_looked` moves that moment."""
     journal, now = Journal(), time.time()
-    shelf = Shelf(journal, str(repo.root))
+    shelf = Shelf(journal, repo.key)
     looks = shelf.looks()
     is_first = since is None and not looks
     if since is None:
@@ -130,7 +130,7 @@ def compose(repo: Repo, since: float | None = None, again: bool = False, limit: 
 
 
 def mark_looked(repo: Repo, since: float, until: float) -> None:
-    Shelf(Journal(), str(repo.root)).look(since, until)
+    Shelf(Journal(), repo.key).look(since, until)
 
 
 def _with_delay(loop: standing.Standing) -> standing.Standing:

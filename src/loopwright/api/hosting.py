@@ -70,7 +70,7 @@ def listing(folder: Path, host: Host, name: str | None) -> list[dict[str, Any]]:
     warning = syncing.refresh(repo.root) if names else ""
     outlines, default = {each.name: each for each in loop_outline.outlines(repo.root)}, repo.default_branch() or ""
     for each in names:
-        state, path = LoopBook(Journal().database, str(repo.root), each).state(), PATHS[host](each)[0]
+        state, path = LoopBook(Journal().database, repo.key, each).state(), PATHS[host](each)[0]
         pushed = repo.resolve(f"refs/remotes/origin/{default.removeprefix('origin/')}:{path}")
         is_pushed = pushed == repo.git("hash-object", "--", path)
         notes = [warning, f"{path} is not pushed to the default branch." * (not is_pushed)]

@@ -89,7 +89,7 @@ def switch(folder: Path, name: str, on: bool) -> list[str]:
     journal, repo = open_for_work(folder)
     if name not in loop_outline.names(repo.root):
         raise UsageError(f"There is no loop {name!r} in .loops/.", "List them with `loopwright status`.")
-    book = LoopBook(journal.database, str(repo.root), name)
+    book = LoopBook(journal.database, repo.key, name)
     if not on:
         book.set(is_disabled=1)  # here at once, even if the remote is out of reach
     if not (shared := syncing.shared_loops(repo.root, name)):

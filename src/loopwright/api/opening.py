@@ -14,4 +14,8 @@ def open_for_work(folder: Path) -> tuple[Journal, Repo]:
     repo = Repo(folder)
     pool.require_state_outside(repo)
     pool.require_space(repo)  # before the journal, which could only call it an I/O error
-    return Journal(), repo
+    if (journal := Journal()).database.is_shared:
+        from loopwright.api import checkouts
+
+        checkouts.remember(repo)
+    return journal, repo

@@ -49,7 +49,7 @@ class Pursuit:
         self.name, self.key = name, f"goal:{_digest(text)}:{name}"
 
     def runs(self) -> list[Run]:
-        goals = self.journal.latest_of(str(self.repo.root), "goal", sys.maxsize)
+        goals = self.journal.latest_of(self.repo.key, "goal", sys.maxsize)
         return [run for run in reversed(goals) if (run.item or "").split(":", 2)[2:] == [self.name]]
 
     def work(self, max_runs: int, watcher: Watcher) -> None:

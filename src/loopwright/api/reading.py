@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from loopwright.api import checkouts
 from loopwright.core.errors import UsageError
 from loopwright.core.records import Attempt, Event, Outcome, Run
 from loopwright.core.redact import redact
@@ -20,7 +21,7 @@ WAITING = (Outcome.NEEDS_APPROVAL, Outcome.BLOCKED)
 def runs(folder: Path | None, limit: int = 20) -> list[Run]:
     """The newest first: those of the checkout around `folder`, or all."""
     journal = Journal()
-    return [as_it_stands(journal, r) for r in journal.latest(str(Repo(folder).root) if folder else None, limit)]
+    return [as_it_stands(journal, r) for r in journal.latest(Repo(folder).key if folder else None, limit)]
 
 
 def run(run_id: str) -> Run:
@@ -30,7 +31,7 @@ def run(run_id: str) -> Run:
 
 def inbox(folder: Path) -> list[Run]:
     """The runs that wait for a person's decision, oldest first."""
-    return Journal().with_outcome(str(Repo(folder).root), WAITING)
+    return Journal().with_outcome(Repo(folder).key, WAITING)
 
 
 def mark_seen(found: Run, with_diff: bool) -> None:
@@ -68,7 +69,7 @@ def events(run_id: str, follow: bool = False) -> Iterator[Event]:
     journal, seen = Journal(), 0
     journal.run(run_id)
     while True:
-        is_live = follow and ownership.is_live(run_id)
+        is_live = follow and (ownership.is_live(run_id) or ownership.is_with_fleet(journal.run(run_id)))
         fresh = journal.events(run_id, seen)
         yield from fresh
         seen += len(fresh)
@@ -78,6 +79,8 @@ def events(run_id: str, follow: bool = False) -> Iterator[Event]:
 
 
 def repo_of(found: Run) -> Repo:
+    if Journal().database.is_shared:
+        return checkouts.holding(found)
     if not Path(found.repo).is_dir():
         raise UsageError(f"The checkout of run {found.id} is no longer at {found.repo}.", "Move it back.")
     repo = Repo(Path(found.repo))
@@ -91,7 +94,7 @@ def repo_of(found: Run) -> Repo:
 
 def as_it_stands(journal: Journal, found: Run) -> Run:
     """A run whose process died could not say so itself."""
-    if found.outcome is None and not ownership.is_live(found.id):
+    if found.outcome is None and not ownership.is_with_fleet(found) and not ownership.is_live(found.id):
         found = journal.run(found.id)  # it may have ended just now
         if found.outcome is None and not is_live_elsewhere(journal.database, found):
             found.outcome, found.reason = Outcome.INTERRUPTED, f"Its process died in the {found.phase} phase."

@@ -10,6 +10,7 @@ from loopwright.core.text import count
 from loopwright.journal.loops import LoopBook, LoopState
 from loopwright.journal.outbox import Outbox, Told
 from loopwright.journal.store import Journal
+from loopwright.workspace.repo import Repo
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Standing:
 
 def of_loops(checkout: Path) -> list[Standing]:
     database = Journal().database
-    return [_standing(outline, LoopBook(database, str(checkout), outline.name)) for outline in outlines(checkout)]
+    return [_standing(outline, LoopBook(database, Repo(checkout).key, outline.name)) for outline in outlines(checkout)]
 
 
 def _standing(outline: Outline, book: LoopBook) -> Standing:

@@ -85,7 +85,7 @@ class Timetable:
         return is_news
 
     def book(self, name: str) -> LoopBook:
-        return LoopBook(self.journal.database, str(self.repo.root), name)
+        return LoopBook(self.journal.database, self.repo.key, name)
 
     def due(self) -> list[Entry]:
         """The highest priority first."""

@@ -13,7 +13,7 @@ from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
 from loopwright.engine import calls, decisions, one_off, ownership, start
-from loopwright.engine.advance import drive
+from loopwright.engine.advance import STOPPED, drive
 from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
@@ -53,8 +53,10 @@ def _begin(
 
 def interrupted(folder: Path) -> list[Run]:
     journal = Journal()
-    unended = journal.with_outcome(str(Repo(folder).root), [None, Outcome.INTERRUPTED])
-    waiting = [run for run in unended if not is_live_elsewhere(journal.database, run)]
+    unended = journal.with_outcome(Repo(folder).key, [None, Outcome.INTERRUPTED])
+    waiting = [
+        run for run in unended if not is_live_elsewhere(journal.database, run) and not ownership.is_with_fleet(run)
+    ]
     return [run for run in waiting if run.phase != "done" and not ownership.is_live(run.id)]
 
 
@@ -105,7 +107,7 @@ def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> It
 
 
 def running(folder: Path) -> list[Run]:
-    return Journal().with_outcome(str(Repo(folder).root), [None])
+    return Journal().with_outcome(Repo(folder).key, [None])
 
 
 def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
@@ -128,6 +130,8 @@ def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
                 Session(journal, repo, journal.run(run.id), Watcher()) as session,
             ):
                 calls.recover(session)
+                if ownership.is_with_fleet(session.run):  # no worker had begun it
+                    session.run.outcome, session.run.reason = STOPPED.outcome, STOPPED.reason
                 journal.save(session.run)
     return [reading.run(run.id) for run in runs]
 

@@ -15,7 +15,7 @@ from loopwright.core.errors import LoopwrightError, UsageError
 COMMANDS = (
     "demo", "fix", "goal", "verify", "init", "run", "watch", "schedule", "enable", "disable", "status", "show",
     "diff", "logs", "apply", "inbox", "approve", "reject", "answer", "retry", "resume", "stop", "digest", "cost", "ui",
-    "doctor", "drill", "claude", "mcp", "worker", "completion",
+    "doctor", "drill", "claude", "mcp", "worker", "journal", "completion",
 )  # fmt: skip
 COMMANDS = tuple(name for name in COMMANDS if importlib.util.find_spec(f"{__name__}.{name}"))  # type: ignore[assignment]
 

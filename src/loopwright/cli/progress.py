@@ -54,6 +54,15 @@ class Progress(Watcher):
         return Text.assemble(*parts, (self.action, "dim"), no_wrap=True, overflow="ellipsis")
 
 
+class Log(Watcher):
+    """For a worker: a line an event, with the time."""
+
+    def on_event(self, event: Event) -> None:
+        if event.kind != "tool":
+            with suppress(OSError):
+                print(time.strftime("%FT%T"), event.run or "worker", event.text, file=sys.stderr, flush=True)
+
+
 @contextmanager
 def stopping_on_signals(watcher: Watcher) -> Iterator[None]:
     """While it is open, a signal stops the work cleanly instead of ending this process."""

@@ -45,5 +45,9 @@ class OutOfTime(LimitReached):
     """The run's time limit passed."""
 
 
+class Lost(Exception):
+    """This process no longer speaks for its work: its lease was taken, or its connection broke. No run's error."""
+
+
 class Interrupted(Exception):
     """A signal or `loopwright stop` asked the run to stop."""

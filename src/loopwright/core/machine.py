@@ -1,6 +1,8 @@
 """What holds for all of a user's loops: the private env file, and the daily cap that it may set."""
 
 import os
+from functools import lru_cache
+from io import StringIO
 from pathlib import Path
 
 import platformdirs
@@ -19,17 +21,36 @@ def env_file() -> Path:
 
 def load_env_file() -> None:
     """A scheduled pass has no shell to give it secrets. A variable that the process was given wins."""
-    path = env_file()
-    if not path.is_file():
-        return
-    if path.stat().st_mode & 0o077:
-        raise UsageError(f"{path} holds secrets, and others may read it.", f"Run `chmod 600 {path}`.")
-    from dotenv import dotenv_values
-
-    values = {name: value or "" for name, value in dotenv_values(path, encoding="utf-8-sig", interpolate=False).items()}
-    redact.remember([*redact.secrets_among(values), *(value for value in values.values() if "://" in value)])
+    values = _file_values()
     _loaded.update(values.keys() - os.environ.keys())  # so that a long `watch` takes up a rotated key
     os.environ.update({name: value for name, value in values.items() if name in _loaded})
+
+
+def setting(name: str) -> str | None:
+    """For what even a view needs, such as where the journal is."""
+    return os.environ.get(name, _file_values().get(name)) or None
+
+
+def settings(prefix: str) -> dict[str, str]:
+    return {name: value for name, value in (_file_values() | os.environ).items() if name.startswith(prefix)}
+
+
+def _file_values() -> dict[str, str]:
+    path = env_file()
+    if not path.is_file():
+        return {}
+    if path.stat().st_mode & 0o077:
+        raise UsageError(f"{path} holds secrets, and others may read it.", f"Run `chmod 600 {path}`.")
+    return _parsed(path.read_text("utf-8-sig"))
+
+
+@lru_cache(1)
+def _parsed(text: str) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    values = {name: value or "" for name, value in dotenv_values(stream=StringIO(text), interpolate=False).items()}
+    redact.remember([*redact.secrets_among(values), *(value for value in values.values() if "://" in value)])
+    return values
 
 
 def daily_usd() -> float:

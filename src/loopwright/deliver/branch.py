@@ -4,6 +4,7 @@ import re
 
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.records import Run
+from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 TRAILER = "Loopwright-Run: "
@@ -36,6 +37,16 @@ def deliver(repo: Repo, run: Run, tree: str, summary: str, is_again: bool = Fals
     repo.keep(run.ref("delivered"), commit)
     repo.move(f"refs/heads/{name}", commit, None)
     return name
+
+
+def share(repo: Repo, run: Run, name: str, tree: str) -> None:
+    """Put the branch on the remote, once: where a worker that died got there first, its commit stands."""
+    remote, ref = Remote(repo), f"refs/heads/{name}"
+    if not remote.push(ref, name):
+        if not (theirs := remote.tip(name)) or repo.tree_of(theirs) != tree:
+            raise LoopwrightError(f"The branch {name} exists on the remote and holds something else.", "Rename it.")
+        repo.keep(run.ref("delivered"), theirs)
+        repo.keep(ref, theirs)
 
 
 def message(run: Run, summary: str) -> str:

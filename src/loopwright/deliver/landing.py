@@ -1,6 +1,7 @@
 """A loop's base branch: where work starts from, and what an L3 loop may move."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -50,12 +51,37 @@ def remote_tip(repo: Repo, branch: str) -> str:
     return found
 
 
-def merge_target(repo: Repo, branch: str) -> tuple[str | None, str]:
-    """Where the local branch is, and the commit to build on so that it can be fast-forwarded."""
-    local, start = repo.resolve(f"refs/heads/{branch}"), tip(repo, branch, is_merging=True)
-    if local and not repo.is_ancestor(local, start):
-        raise ConflictError(f"`{branch}` and its remote have diverged, so pull first")
-    return local, start
+@dataclass(frozen=True)
+class LocalBase:
+    repo: Repo
+    branch: str
+
+    def tip(self) -> str | None:
+        return self.repo.resolve(f"refs/heads/{self.branch}")
+
+    def start(self) -> str:
+        """The commit to build on, so that the branch can be fast-forwarded."""
+        local, start = self.tip(), tip(self.repo, self.branch, is_merging=True)
+        if local and not self.repo.is_ancestor(local, start):
+            raise ConflictError(f"`{self.branch}` and its remote have diverged, so pull first")
+        return start
+
+    def move(self, old: str | None, new: str) -> None:
+        fast_forward(self.repo, self.branch, old, new)
+
+
+class RemoteBase(LocalBase):
+    """In a fleet, no machine's own branch counts."""
+
+    def tip(self) -> str:
+        return remote_tip(self.repo, self.branch)
+
+    def start(self) -> str:
+        return self.repo.git("rev-parse", f"refs/remotes/origin/{self.branch}")
+
+    def move(self, old: str | None, new: str) -> None:
+        if not Remote(self.repo).push(new, self.branch):
+            raise ConflictError(f"`{self.branch}` changed while the merge was being verified")
 
 
 def objection(repo: Repo, rules: AutoMerge, base: str, tree: str, fields: Mapping[str, Any]) -> str | None:
@@ -97,7 +123,7 @@ def _fast_forward_files(checkout: Repo, old: str | None, new: str) -> None:
 
 
 def reverted(repo: Repo, journal: Journal, loop: str, now: str) -> list[Run]:
-    recent = journal.merged(str(repo.root), loop, REVERTS_SOUGHT)
+    recent = journal.merged(repo.key, loop, REVERTS_SOUGHT)
     return [run for run in recent if run.merged and _is_reverted(repo, run.merged, now)]
 
 

@@ -8,6 +8,7 @@ import errno
 import time
 from collections.abc import Callable
 
+from loopwright.core import tracing
 from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.records import Outcome, Phase, Run
 from loopwright.core.text import duration, plain
@@ -34,7 +35,8 @@ SIGNALLED = Wait(Outcome.INTERRUPTED, "A signal ended the guardian of an agent o
 
 def advance(session: Session) -> Step:
     run = session.run
-    step = _do_phase(session)
+    with tracing.span(run.phase, run.id):
+        step = _do_phase(session)
     if isinstance(step, Continue):
         run.phase = step.phase
     else:
@@ -45,9 +47,9 @@ def advance(session: Session) -> Step:
 
 
 def drive(session: Session) -> Run:
-    """The laptop's driver: advance until the run ends or needs a person."""
+    """On a laptop as on a worker: advance until the run ends or needs a person."""
     run = session.run
-    with session:
+    with session, tracing.span("run", run.id) as traced:
         closing.recover(session)
         run.outcome, run.reason, run.resets_at = None, "", None
         session.save()
@@ -59,6 +61,7 @@ def drive(session: Session) -> Run:
                     session.say("phase", step.reason)
                 session.watcher.stop.wait(step.until - time.time())
             previous = step
+        traced |= {"loop": run.loop, "outcome": str(run.outcome), "attempts": run.attempts}
         session.journal.ledger.release(run.id)
         session.say("outcome", f"{run.outcome}: {run.reason}")
     return session.journal.run(run.id)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from loopwright import agents
 from loopwright.agents.base import Request, scratch_of
-from loopwright.core import codec
+from loopwright.core import codec, tracing
 from loopwright.core.errors import Interrupted, LimitReached, LoopwrightError, OutOfTime
 from loopwright.core.loop import Agent
 from loopwright.core.records import Reply, Role
@@ -59,8 +59,11 @@ def call(session: Session, job: Job, usable: Callable[[Answer], bool]) -> Answer
         if usable(stored):
             return stored
         tree = stored.tree  # go on from the work of a call that was cut off
-    answer = _launch(session, replace(job, tree=tree), len(earlier) + 1)
-    reply = answer.reply
+    with tracing.span(f"call {job.role}", session.run.id, is_leaf=True) as traced:
+        answer = _launch(session, replace(job, tree=tree), len(earlier) + 1)
+        reply = answer.reply
+        traced |= {"agent": provider_of(job.agent).partition(":")[0], "attempt": job.attempt}
+        traced |= {"ending": reply.ending, "cost_usd": reply.cost_usd, "cost_basis": reply.cost_basis}
     if reply.ending == "stopped":
         raise Interrupted
     if reply.ending == "usage_limit":
@@ -153,6 +156,7 @@ def _launch(session: Session, job: Job, number: int) -> Answer:
             raise Interrupted
         who = {"member": job.agent.name, "first": "the `first` command"}.get(job.role, f"the {job.role}")
         session.say("phase", f"Attempt {job.attempt}: {who} is working")
+        session.journal.database.require_fence()
         bench.run(command, Output(row.folder), seconds=seconds, idle=loop.limits.idle, should_stop=follow)
     finally:
         session.site.slot.save(bench.purpose)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from loopwright import agents
 from loopwright.agents.base import Transcript, scratch_of
 from loopwright.core.loop import Agent
-from loopwright.core.records import Event, Reply
+from loopwright.core.records import CostBasis, Event, Reply
 from loopwright.core.redact import redact_within
 from loopwright.core.text import clip, plain
 from loopwright.engine import ownership
@@ -35,7 +35,8 @@ def recover(session: Session) -> None:
 
 def settle_orphans(session: Session) -> None:
     """Release what crashed runs still hold of the daily budget, and charge what they spent."""
-    for run in session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}:
+    unsettled = session.journal.ledger.unsettled_runs(session.run.repo) - {session.run.id}
+    for run in unsettled - ownership.live(unsettled) if session.journal.database.is_shared else unsettled:
         other = session.journal.run(run)
         if SharedBook(session.journal.database, other.repo, other.loop).held_elsewhere_until() is not None:
             continue  # another machine's, which only the state branch can declare gone
@@ -66,6 +67,9 @@ def settle(session: Session, row: Call, transcript: Transcript) -> Reply:
     if output.log.exists():
         reply = transcript.reply(output.exit())
         reply = replace(reply, **{key: redact_within(getattr(reply, key)) for key in ("message", "result", "denials")})
+    elif session.journal.database.is_shared and not row.folder.exists():
+        basis: CostBasis = "unmetered" if ledger.is_unmetered(row) else "reservation"
+        reply = Reply("stopped", "its machine went silent", cost_basis=basis)
     else:
         reply = Reply("stopped", "it never started", cost_basis="reported")
     # An agent that usually says what it spent, and died before it could, did not work for free.
@@ -74,6 +78,8 @@ def settle(session: Session, row: Call, transcript: Transcript) -> Reply:
     if reply.cost_basis == "reservation":
         reply.cost_usd = row.reserved_usd
     session.journal.providers.hear(provider_of(Agent(row.agent)), reply)
+    with suppress(GitError):  # the end of the phase insists
+        session.send()
     ledger.settle(row, reply)
     files.remove(scratch_of(row.folder))  # it holds the lent login
     if row.run == session.run.id:

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from loopwright.core.errors import ConflictError, LoopwrightError
-from loopwright.core.locks import try_lock
 from loopwright.core.records import Attempt, Gate, Outcome
 from loopwright.core.text import count, plain
 from loopwright.deliver import branch, landing
 from loopwright.deliver.merge import merge
-from loopwright.engine import report
+from loopwright.engine import ownership, report
 from loopwright.engine.merging import is_by_first, rejected, require_leave, verify_merged
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Done, Step, Wait
@@ -45,7 +44,11 @@ def deliver(session: Session) -> Step:
 
 
 def _leave_branch(session: Session, tree: str, summary: str) -> None:
-    session.run.branch = branch.deliver(session.repo, session.run, tree, summary, is_again=bool(rejected(session)))
+    run, repo = session.run, session.repo
+    run.branch = branch.deliver(repo, run, tree, summary, is_again=bool(rejected(session)))
+    if session.luggage:
+        session.journal.database.require_fence()
+        branch.share(repo, run, run.branch, tree)
 
 
 def _publish(session: Session, tree: str, summary: str, reason: str) -> Step:
@@ -74,11 +77,12 @@ def _land(session: Session, tree: str, summary: str) -> str:
     """Merge into the base, after verifying the merged tree. Raises ConflictError, which leaves the branch."""
     run, repo, loop = session.run, session.repo, session.loop
     with _one_at_a_time(session):
-        earlier, local = repo.resolve(run.ref("merged")), repo.resolve(f"refs/heads/{loop.base}")
+        target = landing.RemoteBase(repo, loop.base) if session.luggage else landing.LocalBase(repo, loop.base)
+        earlier, local = repo.resolve(run.ref("merged")), target.tip()
         if earlier and local and repo.is_ancestor(earlier, local):
             return earlier  # it landed just before a crash
         require_leave(session, run.base, tree, is_by_first(session))
-        local, onto = landing.merge_target(repo, loop.base)
+        onto = target.start()
         if undone := landing.reverted(repo, session.journal, run.loop, onto):
             raise ConflictError(f"the merge of run {undone[0].id} was reverted")
         if not repo.is_ancestor(run.base, onto):
@@ -91,15 +95,18 @@ def _land(session: Session, tree: str, summary: str) -> str:
             require_leave(session, run.base, tree, is_by_first(session))  # the checks may have taken long
         commit = repo.commit(merged, onto, branch.message(run, summary))
         repo.keep(run.ref("merged"), commit)
-        landing.fast_forward(repo, loop.base, local, commit)
+        session.send()
+        session.journal.database.require_fence()
+        target.move(local, commit)
         return commit
 
 
 @contextmanager
 def _one_at_a_time(session: Session) -> Iterator[None]:
     while True:
-        with try_lock(session.repo.state / "merge.lock", wait=0.2) as won:
+        with ownership.claim_in(session.repo, "merge", wait=0.2) as won:
             if won:
+                session.journal.database.fence_by(ownership.name_in(session.repo, "merge"))
                 yield
                 return
         session.site.must_end()

@@ -23,7 +23,7 @@ def judge_tree(journal: Journal, repo: Repo, loop: Loop, base: str, tree: str, w
     limits = replace(loop.limits, time=min(loop.limits.time, LONGEST))
     loop = replace(loop, maker=Agent("cmd:true"), fixer=None, team=None, reviewers=(), limits=limits, publish="branch")
     title = "Verify a conversation's change"
-    run = Run(start.new_id(journal), str(repo.root), "verify", title, base, time.time(), tree=tree, attempts=1)
+    run = Run(start.new_id(journal), repo.key, "verify", title, base, time.time(), tree=tree, attempts=1)
     repo.keep(run.ref("1-person"), repo.commit(tree, base, "The working tree\n"))
     with ownership.claim(run.id):
         start.store(journal, repo, start.Start(run, loop, Task("verify"), Attempt(1, "maker", tree)))

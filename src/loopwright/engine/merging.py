@@ -9,6 +9,7 @@ from loopwright.deliver import landing
 from loopwright.engine.phases import judge_merge
 from loopwright.engine.session import Session
 from loopwright.verify import baseline
+from loopwright.workspace import clones
 from loopwright.workspace.bench import GATE, Bench
 
 
@@ -29,6 +30,7 @@ def require_leave(session: Session, base: str, tree: str, by_first: bool) -> lis
         raise ConflictError("the loop is disabled")
     if state.demoted:
         raise ConflictError(f"the loop only proposes, since {state.demoted}; `loopwright enable {run.loop}` raises it")
+    clones.refresh(session.repo)
     try:
         now = loop_file.load(session.repo.root, run.loop)
     except UsageError:

@@ -25,7 +25,7 @@ def start_fix(journal: Journal, repo: Repo, folder: Path, loop: Loop) -> Start:
         raise UsageError("`fix` needs a check to turn green.", "Name one with --check, or let it be detected.")
     named = " and ".join(dict.fromkeys(f"`{check.command}`" for check in loop.checks))
     title = one_line(f"Make {named if len(named) < 60 else 'the checks'} pass")
-    return Start(Run(new_id(journal), str(repo.root), "fix", title, base, time.time()), loop, Task("fix"))
+    return Start(Run(new_id(journal), repo.key, "fix", title, base, time.time()), loop, Task("fix"))
 
 
 def start_goal(journal: Journal, repo: Repo, folder: Path, loop: Loop, goal: str) -> Start:
@@ -44,7 +44,7 @@ def start_goal(journal: Journal, repo: Repo, folder: Path, loop: Loop, goal: str
     base, loop = _from_checkout(repo, folder, loop)
     require_judges(loop)
     loop = protecting(loop, repo.root, path) if exists else loop
-    return Start(Run(new_id(journal), str(repo.root), "goal", title, base, time.time()), loop, task)
+    return Start(Run(new_id(journal), repo.key, "goal", title, base, time.time()), loop, task)
 
 
 def start_verify(journal: Journal, repo: Repo, folder: Path, loop: Loop, since: str | None) -> Start:
@@ -59,7 +59,7 @@ def start_verify(journal: Journal, repo: Repo, folder: Path, loop: Loop, since: 
     require_judges(loop)
     subjects = repo.git("log", "--format=%s", "-n5", f"{base}..{head}").splitlines()
     title = one_line(f"Verify the change since {base[:8]}" + (f": {'; '.join(subjects)}" if subjects else ""), 400)
-    run = Run(new_id(journal), str(repo.root), "verify", title, base, time.time(), tree=tree, attempts=1)
+    run = Run(new_id(journal), repo.key, "verify", title, base, time.time(), tree=tree, attempts=1)
     repo.keep(run.ref("1-person"), repo.commit(tree, head, "The working tree\n"))
     # An approval of this very change still stands, or a hook that held a push would hold it for ever.
     earlier = (d for other in journal.same_change(run) for d in journal.get(other, "decision", Decision))

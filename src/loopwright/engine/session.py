@@ -11,6 +11,7 @@ from loopwright.core.home import run_folder
 from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Decision, Event, Run, Task
 from loopwright.core.text import plain
+from loopwright.engine import ownership, travel
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
@@ -27,6 +28,10 @@ class Session(ExitStack):
     def __init__(self, journal: Journal, repo: Repo, run: Run, watcher: Watcher) -> None:
         super().__init__()
         self.journal, self.repo, self.run, self.watcher = journal, repo, run, watcher
+        journal.database.fence_by(run.id)
+        self.luggage = travel.Luggage(journal, repo, run) if travel.travels(journal, run) else None
+        if self.luggage:
+            self.luggage.receive()
         self.loop = journal.get(run.id, "loop", Loop)[0]
         self.task = journal.get(run.id, "task", Task)[0]
         self.book = LoopBook(journal.database, run.repo, run.loop)
@@ -75,7 +80,12 @@ class Session(ExitStack):
 
     def save(self) -> None:
         self.run.seconds = time.monotonic() - self._clock_zero
+        self.send()
         self.journal.save(self.run)
+
+    def send(self) -> None:
+        if self.luggage:
+            self.luggage.send()
 
     def seconds_left(self) -> float:
         return self.loop.limits.time - (time.monotonic() - self._clock_zero)
@@ -90,6 +100,8 @@ class Session(ExitStack):
         if (seconds := time.monotonic() - self._clock_zero) > self.run.seconds + SAVE_CLOCK_EVERY:
             self.run.seconds = seconds
             self.journal.save_clock(self.run)
+        if self.luggage and ownership.is_lost(self.run.id):
+            return True
         return self.watcher.stop.is_set() or self.journal.stop_requested(self.run.id)
 
     def say(self, kind: Literal["plan", "phase", "note", "outcome"], text: str) -> None:

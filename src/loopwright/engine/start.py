@@ -52,7 +52,7 @@ def store(journal: Journal, repo: Repo, start: Start, claim: Callable[[], bool] 
 def remembering(journal: Journal, repo: Repo, task: Task) -> Task:
     notes = repo.root / MEMORY
     memory = clip(plain(notes.read_text("utf-8-sig", errors="replace")), LONGEST_MEMORY) if notes.is_file() else ""
-    return replace(task, memory=memory, lessons=journal.lessons(str(repo.root), MOST_LESSONS))
+    return replace(task, memory=memory, lessons=journal.lessons(repo.key, MOST_LESSONS))
 
 
 def new_id(journal: Journal) -> str:

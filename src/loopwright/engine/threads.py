@@ -96,7 +96,7 @@ def record_state(journal: Journal, pull: Pull) -> None:
 
 def record_ends_of_single_runs(repo: Repo, hub: GitHub) -> None:
     journal = Journal()
-    for run in journal.published_alone(str(repo.root)):
+    for run in journal.published_alone(repo.key):
         home, _, number = (run.pull_request or "").rpartition("/pull/")
         if not home.endswith(f"/{hub.owner}/{hub.name}"):
             continue

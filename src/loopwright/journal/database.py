@@ -1,85 +1,61 @@
-"""One SQLite file shared by every process, and its append-only migrations."""
+"""What the journal needs of a database. SQLite and PostgreSQL run the same SQL and append-only migrations."""
 
-import sqlite3
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from loopwright.core import fleet
 from loopwright.core.errors import LoopwrightError
-from loopwright.core.locks import try_lock
+from loopwright.core.home import state_home
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
-BUSY_SECONDS = 60
+Values = Sequence[Any] | Mapping[str, Any]
+Row = Any
+"""Read by place or by name."""
 
 
-class Database:
-    def __init__(self, home: Path) -> None:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.path = home / "journal.db"
-        self._lock = threading.RLock()
-        with self._explained():
-            self._connection = sqlite3.connect(
-                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
-        self._connection.row_factory = sqlite3.Row
-        if self._version() != len(MIGRATIONS):
-            self._migrate(home)
+class Database(ABC):
+    name: str
+    is_shared = False
+    """Between machines."""
 
-    def execute(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
-        with self._lock, self._explained():
-            return self._connection.execute(sql, values).fetchall()
+    @abstractmethod
+    def execute(self, sql: str, values: Values = ()) -> list[Row]: ...
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
         """Exclusive among writers, across processes."""
-        with self._lock:
-            self.execute("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.execute("COMMIT")
-            finally:
-                self._connection.rollback()
 
-    def checkpoint(self) -> None:
-        """Copy the write-ahead log into the main file, so that losing the log after a crash forgets no money."""
-        self.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    def checkpoint(self) -> None:  # noqa: B027
+        """Make what is committed as safe as it can be."""
 
-    def _version(self) -> int:
-        return int(self.execute("PRAGMA user_version")[0][0])
+    def fence_by(self, lease: str) -> None:  # noqa: B027
+        """Refuse writes once another process has taken this lease. A lock on one machine is never taken."""
 
-    def _migrate(self, home: Path) -> None:
-        with try_lock(home / "journal.lock", BUSY_SECONDS):  # the switch to WAL waits for nobody
-            version = self._version()
-            if version > len(MIGRATIONS):
-                raise LoopwrightError(f"A newer Loopwright wrote {self.path}.", "Upgrade Loopwright.")
-            if version == 0 and any(home.glob("runs/*")):
-                raise self.damaged("it is empty, though runs were made")
-            self.execute("PRAGMA journal_mode = WAL")
-            with self.transaction():
-                for migration in MIGRATIONS[version:]:
-                    for statement in migration.read_text().split(";"):
-                        self.execute(statement)
-                self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    def require_fence(self) -> None:  # noqa: B027
+        """Raise as a write would. Call it before an effect outside the journal."""
+
+    def migrate_from(self, version: int) -> None:
+        if version > len(MIGRATIONS):
+            raise LoopwrightError(f"A newer Loopwright wrote the journal {self.name}.", "Upgrade Loopwright.")
+        for migration in MIGRATIONS[version:]:
+            for statement in filter(str.strip, migration.read_text().split(";")):
+                self.execute(statement)
 
     def damaged(self, cause: str) -> LoopwrightError:
         return LoopwrightError(
-            f"The journal {self.path} is damaged ({cause}), so today's spending is unknown and nothing runs.",
-            f"Restore it from a backup, or move {self.path.parent} aside to start afresh. "
-            "Branches and the work under refs/loopwright/ are in your repositories and stay.",
+            f"The journal {self.name} is damaged ({cause}), so today's spending is unknown and nothing runs.",
+            "Restore it from a backup.",
         )
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.OperationalError as error:
-            raise LoopwrightError(
-                f"The journal {self.path} cannot be used: {error}.",
-                "Check that its disk has free space and that you may write there.",
-            ) from error
-        except sqlite3.DatabaseError as error:
-            if type(error) is not sqlite3.DatabaseError:
-                raise
-            raise self.damaged(str(error)) from error
+
+def connect() -> Database:
+    if url := fleet.database_url():
+        from loopwright.journal.postgres import Postgres
+
+        return Postgres(url)
+    from loopwright.journal.sqlite import SQLite
+
+    return SQLite(state_home())

@@ -68,7 +68,7 @@ class Ledger:
         query = "SELECT 1 FROM calls WHERE agent = ? AND cost_basis = 'reported' AND cost_usd > 0 LIMIT 1"
         return bool(self._database.execute(query, [call.agent]))
 
-    def _is_unmetered(self, call: Call) -> bool:
+    def is_unmetered(self, call: Call) -> bool:
         query = "SELECT 1 FROM calls WHERE agent = ? AND cost_basis = 'unmetered' LIMIT 1"
         return bool(self._database.execute(query, [call.agent])) and not self.has_reported_cost(call)
 
@@ -99,7 +99,7 @@ class Ledger:
             if calls.left < 1:
                 raise calls.reached(run)
             own_share = self._database.execute("SELECT review_usd FROM runs WHERE id = ?", [run.id])[0][0]
-            if loop.parallel > 1 and call.role != "reviewer" and self._is_unmetered(call):
+            if loop.parallel > 1 and call.role != "reviewer" and self.is_unmetered(call):
                 # It will spend nothing, so it takes an even share, which keeps no other run of its loop waiting.
                 shares = ((cap.amount - cap.spent) / loop.parallel - SMALLEST_GRANT for cap in money)
                 room = min([room, *(share for share in shares if _grant(call, own, share, loop) >= SMALLEST_GRANT)])
@@ -111,6 +111,8 @@ class Ledger:
                 if _grant(call, own, room := min(room, cap.left), loop) < SMALLEST_GRANT:
                     raise cap.reached(run)
             granted = _grant(call, own, room, loop)
+            if self._database.is_shared and not loop.reviewers:  # a worker that takes over must find something left
+                granted = max(round(granted * (1 - REVIEW_SHARE), 6), SMALLEST_GRANT)
             reserved = self._insert(call, granted)
             if loop.reviewers and not call.is_notional:
                 self._set_aside(run.id, (own_share if call.role == "reviewer" else room) - granted)

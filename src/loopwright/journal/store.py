@@ -1,7 +1,6 @@
 """Runs, the documents stored with them, and their events."""
 
 import json
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import fields
 from enum import IntEnum
@@ -9,9 +8,8 @@ from typing import Any, TypeVar
 
 from loopwright.core import codec
 from loopwright.core.errors import UsageError
-from loopwright.core.home import state_home
 from loopwright.core.records import Event, Gate, Outcome, Run
-from loopwright.journal.database import Database
+from loopwright.journal.database import Row, connect
 from loopwright.journal.ledger import Ledger
 from loopwright.journal.providers import Providers
 
@@ -33,7 +31,7 @@ class StopScope(IntEnum):
 
 class Journal:
     def __init__(self) -> None:
-        self.database = Database(state_home())
+        self.database = connect()
         self.ledger = Ledger(self.database)
         self.providers = Providers(self.database)
 
@@ -64,9 +62,9 @@ class Journal:
 
     def with_outcome(self, repo: str, outcomes: Sequence[Outcome | None]) -> list[Run]:
         """Oldest first. None stands for runs that have not ended."""
-        query = f"{SELECT_RUNS} WHERE repo = ? AND outcome IS ?"
-        rows = [row for outcome in outcomes for row in self.database.execute(query, [repo, outcome])]
-        return sorted(map(_run, rows), key=lambda run: run.created)
+        found = [run for each in outcomes if each for run in self._where("repo = ? AND outcome = ?", repo, each)]
+        found += self._where("repo = ? AND outcome IS NULL", repo) if None in outcomes else []
+        return sorted(found, key=lambda run: run.created)
 
     def latest_of(self, repo: str, loop: str, limit: int) -> list[Run]:
         return self._where("repo = ? AND loop = ? ORDER BY created DESC LIMIT ?", repo, loop, limit)
@@ -135,6 +133,9 @@ class Journal:
             [run, kind, number, codec.dump(record)],
         )
 
+    def forget(self, run: str, kind: str) -> None:
+        self.database.execute("DELETE FROM documents WHERE run = ? AND kind = ?", [run, kind])
+
     def get(self, run: str, kind: str, shape: type[T]) -> list[T]:
         query = "SELECT body FROM documents WHERE run = ? AND kind = ? ORDER BY number"
         try:
@@ -166,7 +167,7 @@ def _row(run: Run) -> dict[str, Any]:
     return {**vars(run), "evidence": codec.dump(run.evidence)}
 
 
-def _run(row: sqlite3.Row) -> Run:
+def _run(row: Row) -> Run:
     run = Run(**row)
     run.outcome = Outcome(row["outcome"]) if row["outcome"] else None
     run.evidence = [Gate(**gate) for gate in json.loads(row["evidence"])]

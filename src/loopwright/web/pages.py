@@ -27,7 +27,7 @@ ON_A_RUN, ALONE = (1200, 300), (5000, 5000)
 class Pages:
     def __init__(self, repo: Repo, home: str) -> None:
         self.repo, self.home = repo, home
-        self.shelf = Shelf(Journal(), str(repo.root))
+        self.shelf = Shelf(Journal(), repo.key)
 
     def overview(self, request: Request) -> Response:
         unended = self._as_they_stand(self.shelf.unended(PAGE))

@@ -2,18 +2,21 @@
 
 import base64
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from loopwright.core import redact
-from loopwright.core.errors import UsageError
+from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.locks import try_lock
 from loopwright.workspace.git import Git, GitError
 from loopwright.workspace.repo import Repo
 
 # How the user's own git reaches the remote.
 TRANSPORT = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSH_VARIANT", "GIT_ASKPASS", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH")
+
+PUSH = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
 
 
 class Remote:
@@ -27,9 +30,16 @@ class Remote:
             raise UsageError(f"This repository has no remote `{self.name}`.", f"Run `git remote add {self.name} URL`.")
         return url
 
-    def fetch(self, *refspecs: str) -> None:
+    def fetch(self, *refspecs: str, prune: bool = False) -> None:
         with try_lock(self.repo.state / "fetch.lock", wait=300):
-            self._git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", self.name, *refspecs)
+            options = (
+                "--quiet",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--no-auto-gc",
+                "--prune" if prune else "--no-prune",
+            )
+            self._git("fetch", *options, "--", self.name, *refspecs)
 
     def tip(self, branch: str) -> str | None:
         """Where the branch is on the remote now, fetched. None if it is not there."""
@@ -52,6 +62,21 @@ class Remote:
             if theirs != commit:
                 raise
         return True
+
+    def default(self) -> tuple[str, str]:
+        """Its default branch, and where that is."""
+        listed = self._git("ls-remote", "--symref", "--", self.name, "HEAD").split()
+        if listed[:1] != ["ref:"]:
+            raise LoopwrightError("The remote has no default branch.", "Push one.")
+        return listed[1].removeprefix("refs/heads/"), listed[3]
+
+    def fetch_branches_of_runs(self) -> None:
+        self.fetch(f"+refs/heads/loopwright/*:refs/remotes/{self.name}/loopwright/*", prune=True)
+
+    def put(self, refs: Mapping[str, str]) -> None:
+        """For the refs of a run, which only its owner writes. An empty commit deletes one."""
+        if refs:
+            self._git("push", *PUSH, "--", self.name, *(f"+{commit}:{ref}" for ref, commit in refs.items()))
 
     def swap(self, commit: str, branch: str, expected: str | None) -> bool:
         """For Loopwright's own state branch, whatever its history. False unless it is still at `expected`."""

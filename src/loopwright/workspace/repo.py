@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from loopwright.core import fleet
 from loopwright.core.errors import UsageError
 from loopwright.core.home import state_home, work_home
 from loopwright.workspace.git import Git, GitError, nul_joined
@@ -51,6 +52,13 @@ class Repo:
         self.git = Git(self.root)
         self._listings: dict[str, dict[str, Entry]] = {}
         self._remembered = lru_cache(maxsize=16)(self.git)
+
+    @cached_property
+    def key(self) -> str:
+        """Its name in the journal. Where machines share a journal, their clones of one remote share a name."""
+        url = self.git.optional("config", "remote.origin.url") if fleet.database_url() else None
+        is_relative = url and url.startswith(".")
+        return fleet.name_of_remote(str(self.root / url) if url and is_relative else url) if url else str(self.root)
 
     @cached_property
     def state(self) -> Path:
@@ -156,8 +164,11 @@ class Repo:
 
     def unmerged_branches(self) -> set[str]:
         """Those of runs, which a person has neither deleted nor merged into the checkout."""
-        listed = self.git("for-each-ref", "--format=%(refname:lstrip=2)", "--no-merged=HEAD", "refs/heads/loopwright/")
-        return set(listed.split())
+        places = ["refs/heads/", *["refs/remotes/origin/"] * bool(fleet.database_url())]
+        listed = self.git(
+            "for-each-ref", "--format=%(refname)", "--no-merged=HEAD", *(f"{p}loopwright/" for p in places)
+        )
+        return {ref[ref.index("loopwright/") :] for ref in listed.split()}
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.optional("merge-base", "--is-ancestor", older, newer) is not None

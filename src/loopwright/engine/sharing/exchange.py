@@ -31,7 +31,7 @@ Lease = dict[str, Any] | None
 class Exchange:
     def __init__(self, repo: Repo, loop: Loop) -> None:
         self.journal, self.repo, self.loop = Journal(), repo, loop  # its transactions are its own
-        self.book = SharedBook(self.journal.database, str(repo.root), loop.name)
+        self.book = SharedBook(self.journal.database, repo.key, loop.name)
         self.machine = self.book.machine()
 
     def __call__(

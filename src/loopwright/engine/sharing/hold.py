@@ -147,7 +147,7 @@ def current(repo: str, loop: str) -> Hold | None:
 @contextmanager
 def holding(repo: Repo, loop: Loop) -> Iterator[Hold]:
     """Read the state branch, and write it afterwards, whatever happens between."""
-    key, hold = (str(repo.root), loop.name), Hold(repo, loop)
+    key, hold = (repo.key, loop.name), Hold(repo, loop)
     is_first = _holds.setdefault(key, hold) is hold
     try:
         yield hold

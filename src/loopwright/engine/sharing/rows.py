@@ -38,7 +38,7 @@ Row = dict[str, Any]
 class Rows:
     def __init__(self, journal: Journal, repo: Repo, loop: Loop) -> None:
         self.journal, self.database, self.repo, self.loop = journal, journal.database, repo, loop
-        self.own = {"repo": str(repo.root), "loop": loop.name}
+        self.own = {"repo": repo.key, "loop": loop.name}
         self.scrubbed = scrub.Scrubber(repo)
         self._settings: dict[bool, Row] = {}
 

@@ -1,8 +1,10 @@
 """What a run of a shared loop does beyond what any run does."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from loopwright.core.errors import Interrupted, LoopwrightError
+from loopwright.core.home import state_home
 from loopwright.engine import start
 from loopwright.engine.session import Session
 from loopwright.engine.sharing import hold
@@ -16,10 +18,13 @@ def take(session: Session) -> None:
     held = hold.current(run.repo, run.loop)
     if not held and session.loop.state == "branch" and session.loop.name:
         held = session.enter_context(hold.holding(session.repo, session.loop))
-    if not held:
+    if held:
+        held.take(run.id)
+        session.callback(save, session)
+    elif not session.luggage:
         return
-    held.take(run.id)
-    session.callback(save, session)
+    elif session.journal.get(run.id, "baseline", baseline.Baseline) and not _has_logs(session):
+        session.journal.forget(run.id, "baseline")
     if run.phase != "done" and not session.repo.resolve(f"{run.base}^{{commit}}"):
         raise LoopwrightError(
             f"Run {run.id} builds on commits that were never pushed, so its work stayed on its machine.",
@@ -29,8 +34,15 @@ def take(session: Session) -> None:
         session.say("phase", "It began on another machine. Running the checks on the unchanged code")
         session.task = start.remembering(session.journal, session.repo, session.task)
         with suppress(Interrupted):  # the first phase meets the same request to stop
-            measured = baseline.measure(session.bench(GATE), session.check_logs, must_fix=session.task.kind == "fix")
+            measured = baseline.measure(session.bench(GATE), session.check_logs, must_fix=session.task.must_fix)
             session.journal.put(run.id, "baseline", measured)
+
+
+def _has_logs(session: Session) -> bool:
+    measured = session.journal.get(session.run.id, "baseline", baseline.Baseline)[0]
+    return all(
+        Path(result.log).is_relative_to(state_home()) and Path(result.log).exists() for result in measured.results
+    )
 
 
 def publish(session: Session) -> None:

@@ -15,9 +15,9 @@ Refs = dict[str, tuple[str, str]]
 """A commit and its tree, by the ref's last name."""
 
 
-def refs_by_run(repo: Repo) -> dict[str, Refs]:
+def refs_by_run(repo: Repo, only: str = "") -> dict[str, Refs]:
     found: dict[str, Refs] = defaultdict(dict)
-    for line in repo.git("for-each-ref", "--format=%(refname) %(objectname) %(tree)", PREFIX).splitlines():
+    for line in repo.git("for-each-ref", "--format=%(refname) %(objectname) %(tree)", PREFIX + only).splitlines():
         ref, commit, tree = line.split(" ")
         run, _, name = ref.removeprefix(PREFIX).partition("/")
         found[run][name] = commit, tree
@@ -35,10 +35,10 @@ def with_refs(repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: di
     attempts = [body for key, body in file["documents"].items() if key.startswith("attempt/")]
     for attempt in filter(_was_refused, attempts):
         withheld |= {
-            *_trees(attempt),
+            *trees(attempt),
             *(t for name, (_, t) in refs.items() if name.startswith(f"{attempt['number']}-")),
         }
-    for tree in set(_trees([row, file["documents"]])) - {tree for _, tree in refs.values()} - withheld:
+    for tree in set(trees([row, file["documents"]])) - {tree for _, tree in refs.values()} - withheld:
         if not repo.resolve(f"{tree}^{{tree}}"):  # no ref held it, and git has dropped it
             withheld.add(tree)
             continue
@@ -88,12 +88,12 @@ def _was_refused(attempt: dict[str, Any]) -> bool:
     return any((gate["gate"], gate["result"]) == ("policy", "failed") for gate in gates)
 
 
-def _trees(value: Any, key: str = "") -> Iterator[str]:
+def trees(value: Any, key: str = "") -> Iterator[str]:
     if isinstance(value, dict) and key != "fields":
         for name, each in value.items():
-            yield from _trees(each, "tree" if key == "trees" else name)
+            yield from trees(each, "tree" if key == "trees" else name)
     elif isinstance(value, list):
         for each in value:
-            yield from _trees(each)
+            yield from trees(each)
     elif key in ("tree", "restart", "start") and re.fullmatch(r"[0-9a-f]{40,64}", str(value)):
         yield value

@@ -12,6 +12,7 @@ from loopwright.journal.caps import Cap
 from loopwright.journal.loops import LoopState
 from loopwright.journal.providers import provider_of
 from loopwright.journal.store import Journal
+from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 NO_NEW_RUN_PAST = 0.8
@@ -49,7 +50,8 @@ def on_new_run(journal: Journal, repo: Repo, loop: Loop, under_way: int) -> Brak
     for cap in _caps(journal, repo, loop):
         if _headroom(cap) <= 0:
             return Brake(f"{cap.name} is {cap.spent / cap.amount:.0%} used, and no run starts past 80%.", cap.resets_at)
-    if (unread := len(unread_results(journal, repo, loop))) + under_way >= loop.limits.open:
+    may_be_full = len(journal.unread(repo.key, loop.name)) + under_way >= loop.limits.open
+    if may_be_full and (unread := len(unread_results(journal, repo, loop))) + under_way >= loop.limits.open:
         return Brake(
             f"Nobody has read the last {count(unread + under_way, 'result')} (`limits.open`). "
             f"`show`, `diff` or `apply` them, or go on with `loopwright enable {loop.name}`.",
@@ -69,14 +71,16 @@ def runs_that_fit(journal: Journal, repo: Repo, loop: Loop) -> tuple[int, str]:
 
 def unread_results(journal: Journal, repo: Repo, loop: Loop) -> list[Run]:
     """Someone who merged or deleted a branch has dealt with it."""
-    unread = journal.unread(str(repo.root), loop.name)
+    unread = journal.unread(repo.key, loop.name)
+    if unread and journal.database.is_shared:
+        Remote(repo).fetch_branches_of_runs()
     waiting = repo.unmerged_branches() if any(run.branch for run in unread) else set()
     return [run for run in unread if not run.branch or run.merged or run.pull_request or run.branch in waiting]
 
 
 def _caps(journal: Journal, repo: Repo, loop: Loop) -> list[Cap]:
     """A subscription whose usage window is known is held by that, and not by dollars."""
-    caps = journal.ledger.caps(Run("", str(repo.root), loop.name, "", "", 0), loop)
+    caps = journal.ledger.caps(Run("", repo.key, loop.name, "", "", 0), loop)
     is_notional = loop.billing == "subscription" and journal.providers.get(provider_of(loop.maker)).window is not None
     return caps[:1] if is_notional else caps
 

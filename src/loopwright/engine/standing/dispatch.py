@@ -6,12 +6,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from loopwright.core import fleet
 from loopwright.core.errors import ConflictError, LoopwrightError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run, Task
 from loopwright.core.text import plain, some
 from loopwright.deliver.merge import merge
-from loopwright.engine import ownership, start
+from loopwright.engine import ownership, start, travel
 from loopwright.engine.standing import brakes
 from loopwright.engine.standing.brakes import Brake
 from loopwright.engine.standing.discovery import INSTRUCTION, RED, Found, for_red
@@ -26,10 +27,10 @@ SHARED_LIMITS = ("usd_per_day", "usd_per_month", "calls_per_day")
 
 @dataclass(frozen=True)
 class Taken:
-    """A run that this process holds the claim on."""
+    """A run that this process holds the claim on, or that the fleet has already."""
 
     run: Run
-    claim: ExitStack
+    claim: ExitStack | None
 
 
 class Dispatcher:
@@ -73,6 +74,9 @@ class Dispatcher:
         outcomes = [None, Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR]
         for run in self.journal.with_outcome(self.book.repo, outcomes):
             tracked = self.tracked.get(run.item or "") if run.loop == self.loop.name else None
+            if tracked and ownership.is_with_fleet(run):
+                yield run  # to wait for it, and to hand it over if a crash came first
+                continue
             if not tracked or tracked.run != run.id or tracked.gone_at or tracked.item.is_done:
                 continue
             if tracked.is_pending and run.item != INSTRUCTION:
@@ -106,6 +110,8 @@ class Dispatcher:
                 continue
             self.to_resume.remove(run)
             claim = ExitStack()
+            if ownership.is_with_fleet(run):
+                return Taken(run, None)
             # A person may have taken it up since the pass began.
             if (
                 claim.enter_context(ownership.claim(run.id, wait=1))
@@ -166,6 +172,8 @@ class Dispatcher:
                 return None
         base = self.base if key == RED else self.shift.fresh_base(self.base)  # red was measured on this one
         for run, is_settled in results:
+            if travel.travels(self.journal, run):
+                travel.fetch(self.shift.repo, run)
             try:
                 base = with_result(self.shift.repo, base, run)
             except ConflictError as conflict:
@@ -206,6 +214,10 @@ class Dispatcher:
         return for_red(self.shift.loop_of_run()) if key == RED else self.shift.loop_of_run()
 
     def _drive(self, taken: Taken) -> Run:
+        if not taken.claim or fleet.has_workers():
+            from loopwright.engine import delegation
+
+            return delegation.hand_over(Journal(), self.shift.repo, taken.run.id, self.shift.watcher, taken.claim)
         # A pass with nothing new does not pay for importing the engine.
         from loopwright.engine.advance import drive
         from loopwright.engine.session import Session

@@ -25,7 +25,7 @@ def items(repo: Repo, loop: Loop, source: Source, watcher: Watcher) -> list[Item
     assert source.issues
     if only_reports:
         return list(issues.to_report(hub, source.issues))
-    journal, root = Journal(), str(repo.root)
+    journal, root = Journal(), repo.key
     known = {each.item.key: each.item for each in LoopBook(journal.database, root, loop.name).items()}
     ours = rulings.acted_on(journal, root)
     return list(issues.to_work_on(hub, source.issues, known, ours, partial(watcher.say, "note")))

@@ -5,16 +5,15 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from loopwright.core import timing
+from loopwright.core import fleet, timing
 from loopwright.core.errors import ConflictError, Interrupted, LoopwrightError, UsageError
 from loopwright.core.home import run_folder
-from loopwright.core.locks import try_lock
 from loopwright.core.loop import Loop
 from loopwright.core.records import Event, Outcome, Run, Task
 from loopwright.core.text import plain
 from loopwright.deliver import branch, landing
 from loopwright.discover import commits
-from loopwright.engine import start
+from loopwright.engine import ownership, start
 from loopwright.engine.standing import reporting, telling
 from loopwright.engine.standing.discovery import RED, Found, discover
 from loopwright.engine.standing.dispatch import Dispatcher, with_result
@@ -31,7 +30,8 @@ def run_pass(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher, by_a_pe
     """Raises UsageError for a loop that cannot run as it is written."""
     shift = Shift(journal, repo, loop, watcher, by_a_person, start.new_id(journal))
     book, began = shift.book, time.time()
-    with try_lock(repo.state / "passes" / f"{loop.name}.lock") as won:
+    with ownership.claim_in(repo, f"passes/{loop.name}") as won:
+        journal.database.fence_by(ownership.name_in(repo, f"passes/{loop.name}"))
         state = book.state()
         shift.skipped = _why_not(shift) if won else "Skipped: another pass of this loop is under way."
         if shift.skipped:
@@ -60,8 +60,14 @@ def find_work(shift: Shift, is_preview: bool = False) -> tuple[str, Found]:
     """Settle the loop against the base as it now is, and discover. A preview stores nothing."""
     loop, repo = shift.loop, shift.repo
     branch.require_free_names(repo)
+    if shift.journal.database.is_shared and loop.state == "branch":
+        raise UsageError("`state: branch` has no use where the journal is in PostgreSQL.", "Remove that line.")
+    if fleet.has_workers() and not is_preview:
+        from loopwright.engine import delegation
+
+        delegation.enlist(shift.journal, repo)
     name = landing.base_branch(repo, loop.base)
-    if loop.publish == "pr" and loop.autonomy != "L1":
+    if shift.is_remote:
         base = landing.remote_tip(repo, name)
     else:
         landing.fetch(repo, name)

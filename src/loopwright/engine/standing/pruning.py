@@ -5,10 +5,11 @@ import time
 from loopwright.core.home import run_folder
 from loopwright.core.records import Decision, Outcome, Run
 from loopwright.discover import commits
-from loopwright.engine import ownership
+from loopwright.engine import ownership, travel
 from loopwright.journal import retention
 from loopwright.journal.store import Journal
 from loopwright.workspace import files
+from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 DAY = 86400
@@ -16,10 +17,11 @@ KEPT_FOR = 30 * DAY
 
 
 def prune(journal: Journal, repo: Repo) -> None:
-    now, stamp, root = time.time(), repo.state / "pruned", str(repo.root)
+    now, stamp, root = time.time(), repo.state / "pruned", repo.key
     today = str(int(now // DAY))
     if stamp.exists() and stamp.read_text() == today:
         return
+    stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.write_text(today)
     retention.forget_old_rows(journal.database, root, now - KEPT_FOR, commits.PREFIX)
     if not (old := retention.quiet_runs(journal.database, root, now - KEPT_FOR)):
@@ -44,8 +46,12 @@ def _is_settled(journal: Journal, run: Run, is_current: bool) -> bool:
 
 def _drop(journal: Journal, repo: Repo, run: Run, is_current: bool) -> None:
     """The events go last: while they are there, a pruning that was cut short is done again."""
+    if travel.travels(journal, run):
+        travel.fetch(repo, run)
     refs = repo.git("for-each-ref", "--format=%(refname)", run.ref("")).split()
     kept = [run.ref("delivered")] * is_current  # a task that comes after it starts from there
+    if travel.travels(journal, run):
+        Remote(repo).put({ref: "" for ref in refs if ref not in kept})
     repo.git("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs if ref not in kept).encode())
     files.remove(run_folder(run.id))
     retention.forget_events(journal.database, run.id)

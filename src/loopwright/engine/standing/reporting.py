@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import takewhile
 
+from loopwright.core import fleet
 from loopwright.core.loop import Loop
 from loopwright.core.records import Item, Outcome, Run, Task
 from loopwright.core.text import count, moment
@@ -95,12 +97,17 @@ def _drive(shift: Shift, run_id: str, planned: start.Start | None = None) -> Non
     from loopwright.engine.session import Session
 
     journal = shift.journal
-    with ownership.claim(run_id, wait=1) as won:
-        if not won:
+    with ExitStack() as claim:
+        if not claim.enter_context(ownership.claim(run_id, wait=1)):
             shift.skipped = f"Skipped: run {run_id} is writing the report."
             return
         if planned:
             start.store(journal, shift.repo, planned)
-        run = journal.run(run_id)
-        shift.ended(run if run.phase == "done" else drive(Session(journal, shift.repo, run, shift.watcher)))
-        shift.wake(shift.runs[-1].resets_at)
+        if (run := journal.run(run_id)).phase != "done" and fleet.has_workers():
+            from loopwright.engine import delegation
+
+            run = delegation.hand_over(journal, shift.repo, run_id, shift.watcher, claim.pop_all())
+        elif run.phase != "done":
+            run = drive(Session(journal, shift.repo, run, shift.watcher))
+        shift.ended(run)
+        shift.wake(run.resets_at)

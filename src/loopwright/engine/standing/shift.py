@@ -33,7 +33,7 @@ class Shift:
 
     @property
     def book(self) -> LoopBook:
-        return LoopBook(self.journal.database, str(self.repo.root), self.loop.name)
+        return LoopBook(self.journal.database, self.repo.key, self.loop.name)
 
     @property
     def follows_pulls(self) -> bool:
@@ -41,8 +41,15 @@ class Shift:
         return loop.autonomy != "L1" and (loop.publish == "pr" or any(source.pulls for source in loop.discover))
 
     @property
+    def is_remote(self) -> bool:
+        """Its work is pushed, so it must hold no private commit."""
+        return self.journal.database.is_shared or (self.loop.publish == "pr" and self.loop.autonomy != "L1")
+
+    @property
     def note(self) -> str:
         """What the runs themselves do not say."""
+        if self.watcher.stop.is_set() and any(not run.outcome for run in self.runs):
+            return "Stopped. The fleet goes on with the runs that it has; end them with `loopwright stop --all`."
         if self.watcher.stop.is_set():
             return "Stopped on request."
         if self.waiting:
@@ -57,7 +64,7 @@ class Shift:
 
     def ended(self, run: Run) -> None:
         self.runs.append(run)
-        self.watcher.say("note", f"{run.id} {run.outcome}: {run.title}")
+        self.watcher.say("note", f"{run.id} {run.outcome or 'goes on'}: {run.title}")
 
     def wake(self, at: float | None) -> None:
         self.wake_at = min(filter(None, (self.wake_at, at)), default=None)
@@ -68,5 +75,8 @@ class Shift:
 
     def fresh_base(self, base: str) -> str:
         """At L3 the base moves on with each merge of this pass."""
-        merges_here = self.loop.autonomy == "L3" and self.loop.publish != "pr"
-        return landing.tip(self.repo, self.loop.base, is_merging=True) if merges_here else base
+        if self.loop.autonomy != "L3" or self.loop.publish == "pr":
+            return base
+        if self.is_remote:
+            return landing.remote_tip(self.repo, self.loop.base)
+        return landing.tip(self.repo, self.loop.base, is_merging=True)

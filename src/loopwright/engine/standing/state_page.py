@@ -27,16 +27,16 @@ def write(journal: Journal, repo: Repo) -> None:
         if won:
             lines = ["# State"]
             for name in names:
-                lines += _section(journal, LoopBook(journal.database, str(repo.root), name))
-            if lessons := journal.lessons(str(repo.root), MOST_LESSONS):
+                lines += _section(journal, LoopBook(journal.database, repo.key, name))
+            if lessons := journal.lessons(repo.key, MOST_LESSONS):
                 lines += ["", "## Lessons", "", *(f"- {as_text(lesson, 300)}" for lesson in lessons)]
             state_file.write(repo, "\n".join(lines) + "\n")
 
 
 def section(journal: Journal, repo: Repo, name: str) -> str:
     """One loop's part of the page on the state branch, with only its own lessons."""
-    lines = list(_section(journal, LoopBook(journal.database, str(repo.root), name)))
-    verified = (run for run in journal.latest_of(str(repo.root), name, MOST_LISTED) if run.outcome == "verified")
+    lines = list(_section(journal, LoopBook(journal.database, repo.key, name)))
+    verified = (run for run in journal.latest_of(repo.key, name, MOST_LISTED) if run.outcome == "verified")
     if lessons := list(dict.fromkeys(run.lesson for run in verified if run.lesson))[:MOST_LESSONS]:
         lines += ["", "### Lessons", "", *(f"- {as_text(lesson, 300)}" for lesson in lessons)]
     return "\n".join(lines) + "\n"

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 
 from loopwright.core.errors import LoopwrightError
-from loopwright.core.locks import try_lock
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome
 from loopwright.deliver import notify, state_file
+from loopwright.engine import ownership
 from loopwright.engine.standing import board, news, pruning, state_page
 from loopwright.engine.standing.board import Card
 from loopwright.engine.standing.shift import Shift
@@ -43,7 +43,7 @@ def tell(shift: Shift, since: float) -> None:
 
 def flush(journal: Journal, repo: Repo, loop: Loop) -> list[str]:
     """Send what is due, with no pass. Returns what went wrong, for a person to read."""
-    book = LoopBook(journal.database, str(repo.root), loop.name)
+    book = LoopBook(journal.database, repo.key, loop.name)
     outbox = Outbox(book)
     if news.of_the_loop(book.state()).keys() - outbox.told().alerts.keys():  # a halted loop has no pass to say so
         with journal.database.transaction():
@@ -97,7 +97,7 @@ def _queue_digest(shift: Shift, outbox: Outbox, told: Told, cards: list[Card]) -
 
 
 def _send(journal: Journal, repo: Repo, loop: Loop, at_once: bool, wait: float) -> list[str]:
-    outbox, problems = Outbox(LoopBook(journal.database, str(repo.root), loop.name)), []
+    outbox, problems = Outbox(LoopBook(journal.database, repo.key, loop.name)), []
     with _turn_to_send(repo, loop, wait) as won:
         if not won:
             return []
@@ -130,7 +130,7 @@ def _send_to(journal: Journal, outbox: Outbox, entry: str, messages: list[Messag
 
 
 def _turn_to_send(repo: Repo, loop: Loop, wait: float) -> AbstractContextManager[bool]:
-    return try_lock(repo.state / "outbox" / f"{loop.name}.lock", wait)
+    return ownership.claim_in(repo, f"outbox/{loop.name}", wait)
 
 
 @contextmanager

@@ -1,0 +1,41 @@
+"""Whether this machine is part of a fleet. Two variables say so, and a laptop sets neither."""
+
+import os
+import re
+from importlib.util import find_spec
+from urllib.parse import urlsplit
+
+from loopwright.core import machine
+from loopwright.core.errors import UsageError
+
+DATABASE, TEMPORAL = "LOOPWRIGHT_DATABASE_URL", "TEMPORAL_ADDRESS"
+RUNS, PASSES = "loopwright-runs", "loopwright-passes"
+"""The names of the workflows, and of their task queues. Apart, so that waiting passes cannot starve their runs."""
+
+
+def database_url() -> str | None:
+    if (url := machine.setting(DATABASE)) and not find_spec("psycopg_pool"):
+        raise UsageError(f"{DATABASE} is set, but the `fleet` extra is not installed.", "Run `pip install '.[fleet]'`.")
+    return url
+
+
+def has_workers() -> bool:
+    return bool(database_url() and machine.setting(TEMPORAL))
+
+
+def require_workers() -> None:
+    if not has_workers():
+        raise UsageError("No fleet is set up here.", f"Set {DATABASE} and {TEMPORAL}; see docs/fleet.md.")
+
+
+def without_login(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl() if parts.scheme.startswith("http") else url
+
+
+def name_of_remote(url: str) -> str:
+    """The same for a repository's HTTPS and SSH addresses."""
+    if os.path.isabs(url := url.removeprefix("file://")):
+        return os.path.normpath(url)
+    found = re.fullmatch(r"(?:\w+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/]+(.*?)(?:\.git)?/*", url)
+    return f"{found[1]}/{found[2]}".lower() if found else url

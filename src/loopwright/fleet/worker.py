@@ -1,0 +1,86 @@
+"""`loopwright worker`: take jobs until told to stop. The first signal drains it; the second hands its runs back."""
+
+import asyncio
+import signal
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
+
+from loopwright.api import fleet_jobs
+from loopwright.core.errors import LoopwrightError, Lost
+from loopwright.core.fleet import PASSES, RUNS
+from loopwright.engine import temporal
+from loopwright.engine.watcher import Watcher
+from loopwright.fleet.workflows import PassWorkflow, RunWorkflow
+
+BEAT_EVERY = 2
+PASS_SLOTS = 8
+TRIES = 8
+
+
+async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
+    client, loop, draining = await temporal.connect(), asyncio.get_running_loop(), asyncio.Event()
+    threads = ThreadPoolExecutor(slots + PASS_SLOTS)
+
+    def on_signal() -> None:
+        if draining.is_set():
+            runs.stop.set()
+        draining.set()
+
+    async def beating(job: Callable[..., float | None], *args: Any) -> float | None:
+        """The lease says who owns a job, so it goes on even if Temporal has given up on this worker."""
+        future = loop.run_in_executor(threads, job, *args)
+        while not future.done():
+            with suppress(asyncio.CancelledError):
+                if not (await asyncio.wait([future], timeout=BEAT_EVERY))[0]:
+                    activity.heartbeat()
+        if not (error := future.exception()):
+            return future.result()
+        is_known = isinstance(error, LoopwrightError | Lost)
+        runs.say("note", f"{args[0]}: {error if is_known else ''.join(traceback.format_exception(error))}")
+        # Its text stays here: Temporal's history holds only ids.
+        raise ApplicationError(type(error).__name__, non_retryable=job is fleet_jobs.run_pass and is_last()) from None
+
+    def is_last() -> bool:
+        return activity.info().attempt >= TRIES
+
+    @activity.defn(name=RUNS)
+    async def work_on(run_id: str) -> float | None:
+        return await beating(fleet_jobs.work_on, run_id, runs, is_last())
+
+    @activity.defn(name=PASSES)
+    async def run_pass(remote_id: str, name: str) -> float | None:
+        return await beating(fleet_jobs.run_pass, remote_id, name, passes)
+
+    def worker(queue: str, workflow: type, job: Callable[..., Any], most: int) -> Worker:
+        return Worker(
+            client,
+            task_queue=queue,
+            workflows=[workflow],
+            activities=[job],
+            max_concurrent_activities=most,
+            # Whatever is promised to a frozen worker waits for a timeout, so it is promised little.
+            max_cached_workflows=0,
+            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+            workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+            max_heartbeat_throttle_interval=timedelta(seconds=BEAT_EVERY),
+            graceful_shutdown_timeout=timedelta(days=30),
+        )
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, on_signal)
+    try:
+        async with worker(RUNS, RunWorkflow, work_on, slots), worker(PASSES, PassWorkflow, run_pass, PASS_SLOTS):
+            runs.say("note", f"Ready, for {slots} runs at once.")
+            await draining.wait()
+            runs.say("note", "Draining: the runs under way will finish. A second signal hands them back at once.")
+            passes.stop.set()  # a pass only waits, and another worker can do that
+    except RuntimeError as error:
+        raise LoopwrightError(f"The worker cannot go on: {error}", "Check TEMPORAL_NAMESPACE and the key.") from None

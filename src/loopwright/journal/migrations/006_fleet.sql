@@ -1,0 +1,11 @@
+CREATE TABLE leases (
+    name TEXT PRIMARY KEY,
+    epoch INTEGER NOT NULL,
+    ends DOUBLE PRECISION NOT NULL
+);
+
+CREATE TABLE remotes (
+    id TEXT PRIMARY KEY,
+    repo TEXT NOT NULL UNIQUE,
+    url TEXT NOT NULL
+);

@@ -1,0 +1,192 @@
+"""The journal on PostgreSQL, shared by every machine of a fleet.
+
+As in SQLite there is one writer at a time, so the same SQL keeps the same promises. A write also fails unless the
+leases that its `Database` is fenced by are still this process's.
+"""
+
+import atexit
+import re
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+import psycopg
+import stamina
+from psycopg_pool import ConnectionPool
+
+from loopwright.core import redact
+from loopwright.core.errors import LoopwrightError, Lost
+from loopwright.core.text import one_line
+from loopwright.journal.database import MIGRATIONS, Database, Row, Values
+
+CONNECTIONS = 8
+OUTAGE_SECONDS = 120
+ONE_WRITER = "SELECT pg_advisory_xact_lock(hashtext('loopwright'))"
+# A process that is frozen in a transaction must not hold up the fleet.
+BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'; {ONE_WRITER}"
+HOW = {"autocommit": True, "cursor_factory": psycopg.ClientCursor, "connect_timeout": 10, "client_encoding": "utf8"}
+Connection = psycopg.Connection[Any]
+
+held: dict[str, int] = {}
+"""The epoch of each lease that this process has taken."""
+_thread = threading.local()
+_opening = threading.Lock()
+stamina.instrumentation.set_on_retry_hooks([])
+
+
+class Columns(tuple[Any, ...]):
+    """A row that is read by place or by name, as SQLite's are."""
+
+    names: Sequence[str]
+
+    def keys(self) -> Sequence[str]:
+        return self.names
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
+
+
+class Postgres(Database):
+    is_shared = True
+    name = "in PostgreSQL"
+
+    def __init__(self, url: str) -> None:
+        self._fences: set[str] = set()
+        with _opening:
+            self._pool = _pool(url)
+            if not _is_migrated.get(url):
+                self._migrate()
+                _is_migrated[url] = True
+
+    def fence_by(self, lease: str) -> None:
+        self._fences.add(lease)
+
+    def require_fence(self) -> None:
+        self._run([*self._guards(), "SELECT 1"])
+
+    def execute(self, sql: str, values: Values = ()) -> list[Row]:
+        is_read = sql.lstrip().startswith(("SELECT", "WITH"))
+        return self._run([] if is_read else [ONE_WRITER, *self._guards()], sql, values)
+
+    def execute_unlocked(self, sql: str, values: Values) -> list[Row]:
+        return self._run([], sql, values)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with _explained(), ExitStack() as stack:
+            connection = self._patiently(lambda: self._begin(stack))
+            _thread.connection = connection
+            try:
+                yield
+                connection.execute("COMMIT")
+            finally:
+                _thread.connection = None
+                if connection.info.transaction_status not in (0, 4):  # neither idle nor broken
+                    connection.rollback()
+
+    def _begin(self, stack: ExitStack) -> Connection:
+        with ExitStack() as trying:
+            connection = trying.enter_context(self._pool.connection())
+            connection.execute(BEGIN)
+            stack.enter_context(trying.pop_all())
+            return connection
+
+    def _guards(self) -> list[Any]:
+        fences = [(name, epoch) for name in list(self._fences) if (epoch := held.get(name))]
+        query = "SELECT 1 / COUNT(*) FROM leases WHERE name = {} AND epoch = {}"
+        return [psycopg.sql.SQL(query).format(*fence).as_string().replace("%", "%%") for fence in fences]
+
+    def _run(self, before: list[str], sql: str = "", values: Values = ()) -> list[Row]:
+        """All in one message, which the server runs as one transaction without waiting for this process."""
+        whole, bound = ";\n".join([*before, _translated(sql)]), _bound(values)
+
+        def on(connection: Connection) -> list[Row]:
+            cursor = connection.execute(whole, bound)
+            while cursor.nextset():
+                pass
+            if not cursor.description:
+                return []
+            shape = _shape(tuple(column.name for column in cursor.description))
+            return [shape(row) for row in cursor.fetchall()]
+
+        def alone() -> list[Row]:
+            with self._pool.connection() as connection:
+                return on(connection)
+
+        with _explained():
+            return on(own) if (own := getattr(_thread, "connection", None)) else self._patiently(alone)
+
+    def _patiently(self, action: Any) -> Any:
+        """Sit out a restart of the server."""
+        retrying = stamina.retry(on=psycopg.OperationalError, attempts=None, timeout=OUTAGE_SECONDS, wait_max=0.5)
+        return retrying(action)()
+
+    def _migrate(self) -> None:
+        has_table = self.execute("SELECT to_regclass('migrations')")[0][0]
+        if has_table and self._version() == len(MIGRATIONS):
+            return
+        with self.transaction():
+            self.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)")
+            self.migrate_from(self._version())
+            self.execute("INSERT INTO migrations VALUES (?) ON CONFLICT DO NOTHING", [len(MIGRATIONS)])
+
+    def _version(self) -> int:
+        return int(self.execute("SELECT COALESCE(MAX(version), 0) FROM migrations")[0][0])
+
+
+_is_migrated: dict[str, bool] = {}
+
+
+@cache
+def _pool(url: str) -> ConnectionPool[Connection]:
+    try:
+        redact.remember([url, str(psycopg.conninfo.conninfo_to_dict(url).get("password", ""))])
+        psycopg.connect(url, connect_timeout=10).close()  # the pool would keep the cause to itself
+    except psycopg.ProgrammingError:
+        raise LoopwrightError(
+            "LOOPWRIGHT_DATABASE_URL is no PostgreSQL address.", "Write postgresql://USER@HOST/NAME."
+        ) from None
+    except psycopg.OperationalError as error:
+        said = one_line(str(error), 300)
+        raise LoopwrightError(f"The journal cannot be reached: {said}", "Check LOOPWRIGHT_DATABASE_URL.") from None
+    pool: ConnectionPool[Connection] = ConnectionPool(
+        url, kwargs=HOW, min_size=1, max_size=CONNECTIONS, timeout=2, reconnect_timeout=1, open=True
+    )
+    atexit.register(pool.close, 0.1)
+    return pool
+
+
+@cache
+def _shape(names: tuple[str, ...]) -> type[Columns]:
+    return type("Columns", (Columns,), {"names": names})
+
+
+@cache
+def _translated(sql: str) -> str:
+    def placeholder(found: re.Match[str]) -> str:
+        return "%s" if found[0] == "?" else f"%({found[1]})s" if found[1] else found[0]
+
+    return re.sub(r"'[^']*'|\?|(?<!:):(\w+)", placeholder, sql.replace("%", "%%"))
+
+
+def _bound(values: Values) -> Any:
+    def plain(value: Any) -> Any:
+        if isinstance(value, str):
+            return str(value).replace("\0", "\ufffd")  # PostgreSQL's text cannot hold one
+        return int(value) if isinstance(value, bool) else value
+
+    return {k: plain(v) for k, v in values.items()} if isinstance(values, Mapping) else [plain(v) for v in values]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.errors.DivisionByZero:
+        raise Lost("Another process has taken this work over.") from None
+    except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
+        raise Lost(f"The connection to the journal broke: {one_line(str(error), 200)}") from None
+    except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
+        raise LoopwrightError(f"The journal cannot be written: {one_line(str(error), 200)}.") from None
