@@ -13,7 +13,7 @@ from loopwright.core.records import Attempt, Outcome, Run, Task
 from loopwright.core.text import some
 from loopwright.deliver.apply import apply as write_into
 from loopwright.deliver.merge import merge
-from loopwright.engine import ownership, start
+from loopwright.engine import ownership, start, travel
 from loopwright.engine.advance import drive
 from loopwright.engine.session import Session
 from loopwright.engine.standing.discovery import INSTRUCTION
@@ -21,7 +21,6 @@ from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.verify import policy
 from loopwright.workspace import pool, snapshot
-from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 
@@ -38,9 +37,7 @@ class Applied:
 def waiting(folder: Path) -> list[Run]:
     """The verified runs that are not applied, and whose branch a person has neither merged nor deleted."""
     journal, repo = Journal(), Repo(folder)
-    if journal.database.is_shared and journal.unapplied(repo.key):
-        Remote(repo).fetch_branches_of_runs()
-    branches = repo.unmerged_branches()
+    branches = travel.unmerged_branches(journal, repo)
     runs = [run for run in journal.unapplied(repo.key) if run.branch in branches]
     # Each pass of a bare instruction is work of its own. Any other item was done again because it had changed.
     return [run for run in runs if run.item == INSTRUCTION or not journal.is_redone(run)]
@@ -69,7 +66,8 @@ def apply(run: Run, unverified: bool = False) -> Applied:
     try:
         written = write_into(repo, _start_of(repo, run), repo.edited(tree, denied))
     except ConflictError as conflict:
-        by_hand = f"Commit your edits and `git merge {run.branch}`" if run.branch else "Undo those edits"
+        name = run.ref("delivered") if travel.travels(journal, run) else run.branch
+        by_hand = f"Commit your edits and `git merge {name}`" if run.branch else "Undo those edits"
         raise ConflictError(conflict.message, conflict.remedy or f"{by_hand}, or start the run again.") from None
     journal.mark_read(run, applied=True)
     return Applied([run], written, list(denied))
@@ -77,7 +75,7 @@ def apply(run: Run, unverified: bool = False) -> Applied:
 
 def _apply_together(runs: Sequence[Run], watcher: Watcher) -> Applied:
     """Merge them into a snapshot of the checkout, and write that only if it is green. One that conflicts stays out."""
-    (journal, repo), done = working.open_for_work(Path(runs[0].repo)), Applied()
+    (journal, repo), done = working.open_for_work(reading.repo_of(runs[0]).root), Applied()
     base = snapshot.commit_checkout(repo, snapshot.require_settled(repo), paths.is_denied)
     tree, unapplied = repo.tree_of(base), {run.id for run in journal.unapplied(runs[0].repo)}
     for run in runs:

@@ -8,21 +8,23 @@ from loopwright.core.home import state_home
 from loopwright.core.records import Run
 from loopwright.engine import travel
 from loopwright.journal.remotes import id_of
+from loopwright.journal.store import Journal
 from loopwright.workspace import clones
 from loopwright.workspace.repo import Repo
 
 
 def remember(repo: Repo) -> None:
-    if repo.root.parent != clones.folder():
+    if not clones.is_clone(repo):
         _note(repo.key).parent.mkdir(parents=True, exist_ok=True)
         _note(repo.key).write_bytes(bytes(repo.root))
 
 
 def holding(run: Run) -> Repo:
     repo = _checkout_of(run)
-    if run.item:
-        travel.fetch(repo, run)
-    if not repo.resolve(f"{run.base}^{{commit}}") or (run.tree and not repo.resolve(f"{run.tree}^{{tree}}")):
+    delivered = repo.resolve(f"{run.ref('delivered')}^{{tree}}")
+    if not delivered or delivered != run.tree:  # else nothing can have been added
+        travel.fetch(Journal(), repo, run)
+    if not repo.resolve(f"{run.base}^{{commit}}"):
         raise UsageError(f"The work of run {run.id} stayed on the machine that made it.", "Type the command there.")
     return repo
 

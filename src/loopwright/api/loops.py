@@ -46,6 +46,7 @@ def load(checkout: Path, name: str | None = None) -> Loops:
 def run(folder: Path, loop: Loop, watcher: Watcher, by_a_person: bool = True) -> Shift:
     """One pass."""
     journal, repo = open_for_work(folder)
+    require_one_journal(journal, loop)
     if loop.state != "branch":
         return passes.run_pass(journal, repo, loop, watcher, by_a_person)
     from loopwright.engine.sharing.hold import Overtaken, holding
@@ -59,6 +60,11 @@ def run(folder: Path, loop: Loop, watcher: Watcher, by_a_person: bool = True) ->
             obstacle = hold.obstacle
             break
     return Shift(journal, repo, loop, watcher, by_a_person, "", skipped=f"Skipped. {obstacle}")
+
+
+def require_one_journal(journal: Journal, loop: Loop) -> None:
+    if journal.database.is_shared and loop.state == "branch":
+        raise UsageError("`state: branch` has no use where the journal is in PostgreSQL.", "Remove that line.")
 
 
 def sit_out(folder: Path, loops: Sequence[Loop], shifts: Sequence[Shift], watcher: Watcher) -> list[Shift]:
@@ -78,6 +84,7 @@ def sit_out(folder: Path, loops: Sequence[Loop], shifts: Sequence[Shift], watche
 
 def dry_run(folder: Path, loop: Loop, watcher: Watcher) -> preview.Preview:
     if loop.state == "branch":
+        require_one_journal(Journal(), loop)
         from loopwright.engine.sharing.exchange import Exchange
 
         Exchange(open_for_work(folder)[1], loop)(push=False)

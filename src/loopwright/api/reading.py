@@ -62,7 +62,13 @@ def diff(found: Run, attempt: int | None = None, stat: bool = False) -> str:
             )
         tree = attempts(found)[attempt - 1].tree
     options = ("--stat", "-M") if stat else ("-p", "-M")
-    return redact(repo_of(found).diff(found.base, tree, *options).decode(errors="surrogateescape")) if tree else ""
+    if not tree:
+        return ""
+    if not (repo := repo_of(found)).resolve(f"{tree}^{{tree}}"):
+        raise UsageError(
+            f"This change of run {found.id} is not on this machine.", "One that policy refuses never travels."
+        )
+    return redact(repo.diff(found.base, tree, *options).decode(errors="surrogateescape"))
 
 
 def events(run_id: str, follow: bool = False) -> Iterator[Event]:

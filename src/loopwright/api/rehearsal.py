@@ -15,7 +15,14 @@ from loopwright.core.text import plain
 from loopwright.deliver import landing
 from loopwright.engine import start
 
-ROUTING = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+ROUTING = (
+    "LOOPWRIGHT_DATABASE_URL",
+    "TEMPORAL_ADDRESS",
+    "ANTHROPIC_BASE_URL",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+)
 """Without one that the user's shell has, a key would go to another provider than it was meant for."""
 NO_LOGIN = "no Claude login was found"
 VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")

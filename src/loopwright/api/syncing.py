@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopwright.api.opening import open_for_work
-from loopwright.core import loop_file, loop_outline, settings
+from loopwright.core import fleet, loop_file, loop_outline, settings
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Run
@@ -13,6 +13,8 @@ from loopwright.workspace.repo import Repo
 
 
 def shared_loops(checkout: Path, name: str | None = None) -> list[Loop]:
+    if fleet.database_url():  # which shares everything already
+        return []
     found = []
     for each in [name] if name else loop_outline.names(checkout):
         paths = (loop_outline.path_of(checkout, each), checkout / settings.DEFAULTS)

@@ -71,7 +71,7 @@ def approve(run_id: str, tree: str | None = None, watcher: Watcher | None = None
     """Allow the held change and deliver it. With `tree`, only if that is still the tree that is held."""
     with _taken(run_id, {}, watcher) as session:
         decisions.approve(session, tree)
-        return drive(session)
+        return _drive(session)
 
 
 def reject(run_id: str, text: str = "") -> Run:
@@ -92,14 +92,16 @@ def go_on(
 @contextmanager
 def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> Iterator[Session]:
     journal, repo = open_for_work(reading.repo_of(Journal().run(run_id)).root)
-    with ownership.claim(run_id, wait=1) as won, ExitStack() as shared:
-        if not won:
+    with ExitStack() as claim, ExitStack() as shared:
+        if not claim.enter_context(ownership.claim(run_id, wait=1)):
             raise UsageError(f"Run {run_id} is running.", f"Follow it with `loopwright logs {run_id} -f`.")
         shared.enter_context(syncing.deciding(repo, journal.run(run_id)))
         if given:
             journal.put(run_id, "loop", settings.build_loop(asdict(journal.get(run_id, "loop", Loop)[0]), given))
         journal.request_stop(run_id, StopScope.NOTHING)
         session = Session(journal, repo, journal.run(run_id), watcher or Watcher())
+        if ownership.is_for_fleet(session.run):
+            session.callback(claim.close)  # for the worker that takes it
         if session.run.outcome == Outcome.LIMIT:  # the person may know that the provider's limit has lifted
             for agent in start.cast(session.loop):
                 journal.providers.lift(calls.provider_of(agent))
@@ -130,8 +132,9 @@ def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
                 Session(journal, repo, journal.run(run.id), Watcher()) as session,
             ):
                 calls.recover(session)
-                if ownership.is_with_fleet(session.run):  # no worker had begun it
+                if ownership.is_with_fleet(session.run):  # it was waiting for a worker
                     session.run.outcome, session.run.reason = STOPPED.outcome, STOPPED.reason
+                    session.say("outcome", f"{STOPPED.outcome}: {STOPPED.reason}")
                 journal.save(session.run)
     return [reading.run(run.id) for run in runs]
 
@@ -139,4 +142,14 @@ def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
 def _work(session: Session) -> Run:
     for line in describe(session):
         session.say("plan", line)
-    return drive(session)
+    return _drive(session)
+
+
+def _drive(session: Session) -> Run:
+    if not ownership.is_for_fleet(session.run):
+        return drive(session)
+    from loopwright.engine import delegation
+
+    delegation.enlist(session.journal, session.repo, session.loop)
+    session.watcher.say("note", f"The fleet goes on with it. Follow it with `loopwright logs {session.run.id} -f`.")
+    return delegation.hand_over(session.journal, session.repo, session.run.id, session.watcher, claim=session)

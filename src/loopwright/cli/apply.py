@@ -38,6 +38,7 @@ def apply(run_ids: tuple[str, ...], everything: bool, unverified: bool, as_json:
         views.print_json(shown[0] if len(run_ids) == 1 else shown)
     else:
         nothing = "Nothing was applied." if done.conflicts else "Nothing is left to apply."
-        click.echo(plain(f"Changed in {runs[0].repo}: {some(done.written, 20)}") if done.written else nothing)
+        changed = done.written and f"Changed in {reading.repo_of(runs[0]).root}: {some(done.written, 20)}"
+        click.echo(plain(changed or nothing))
         views.print_next("git diff")
     sys.exit(bool(done.conflicts))

@@ -6,16 +6,17 @@ from typing import Literal
 import click
 
 from loopwright.cli import options
+from loopwright.core import fleet
 from loopwright.core.errors import UsageError
 
-Target = Literal["system", "github", "routine"]
+Target = Literal["system", "github", "routine", "temporal"]
 TICK_SLACK = 20
 """A pass begins a little after its tick. With no slack, `5m` would come to mean six minutes."""
 
 
-def _existing(ctx: click.Context, param: click.Parameter, target: str) -> str:
+def _needing_fleet(ctx: click.Context, param: click.Parameter, target: str) -> str:
     if target == "temporal":
-        raise UsageError(f"`--to {target}` does not exist yet.", "Use `--to system`, or `loopwright watch`.")
+        fleet.require_workers()
     return target
 
 
@@ -24,8 +25,8 @@ target = click.option(
     "--to",
     type=click.Choice(["system", "github", "routine", "temporal"]),
     default="system",
-    callback=_existing,
-    help="This machine's scheduler, GitHub Actions, or a routine in Claude's cloud [system].",
+    callback=_needing_fleet,
+    help="This machine's scheduler, GitHub Actions, a routine in Claude's cloud, or a fleet's Temporal [system].",
 )
 
 
@@ -53,14 +54,20 @@ def install(
     """
     from loopwright.cli import views
 
-    if source if to == "system" else using:
-        raise UsageError(
-            f"{'--source' if to == 'system' else '--using'} does not apply to `--to {to}`.", "Leave it out."
-        )
+    for flag, is_stray in (
+        ("--source", source and to in ("system", "temporal")),
+        ("--using", using and to != "system"),
+    ):
+        if is_stray:
+            raise UsageError(f"{flag} does not apply to `--to {to}`.", "Leave it out.")
     if to == "system":
         from loopwright.api import scheduling
 
         done = scheduling.install(Path.cwd(), name, using, only_print)
+    elif to == "temporal":
+        from loopwright.fleet import schedules
+
+        done = schedules.install(Path.cwd(), name, only_print)
     else:
         from loopwright.api import hosting
 
@@ -69,6 +76,9 @@ def install(
         views.print_json(done)
     elif only_print:
         click.echo("\n".join(f"==> {place} <==\n{text}" for place, text in done["files"].items()))
+    elif to == "temporal":
+        click.echo(f"Scheduled with Temporal: {', '.join(done['loops'])}")
+        views.print_next("loopwright schedule list --to temporal")
     elif to != "system":
         click.echo("\n".join([*(f"Wrote {path}" for path in done["files"]), *done["notes"]]))
         views.print_next(f"loopwright schedule list --to {to}")
@@ -91,6 +101,10 @@ def remove(name: str | None, to: Target, as_json: bool) -> None:
         from loopwright.api import scheduling
 
         done = scheduling.remove(Path.cwd(), name)
+    elif to == "temporal":
+        from loopwright.fleet import schedules
+
+        done = schedules.remove(Path.cwd(), name)
     else:
         from loopwright.api import hosting
 
@@ -119,6 +133,10 @@ def list_(name: str | None, to: Target, as_json: bool) -> None:
         from loopwright.api import scheduling
 
         rows = scheduling.listing(Path.cwd(), name)
+    elif to == "temporal":
+        from loopwright.fleet import schedules
+
+        rows = schedules.listing(Path.cwd(), name)
     else:
         from loopwright.api import hosting
 
@@ -129,7 +147,7 @@ def list_(name: str | None, to: Target, as_json: bool) -> None:
     for row in rows:
         click.secho(f"{row['loop']}  {row['schedule'] or ''} {row['timezone'] or ''}".strip(), bold=True)
         missed = f", {count(row['missed'], 'missed slot')}" if row.get("missed") else ""
-        first = f"next pass: {when(row['next_pass'])}" if to == "system" else row["file"]
+        first = f"next pass: {when(row['next_pass'])}" if "next_pass" in row else row["file"]
         click.echo(f"  {first}, last success: {when(row['last_success'])}{missed}")
         if row["note"]:
             click.echo(f"  {row['note']}")

@@ -46,7 +46,11 @@ class OutOfTime(LimitReached):
 
 
 class Lost(Exception):
-    """This process no longer speaks for its work: its lease was taken, or its connection broke. No run's error."""
+    """This process no longer speaks for its work: its lease was taken, or the journal is gone. No run's error."""
+
+
+class Undone(Lost):
+    """The connection broke in a transaction, which took effect whole or not at all."""
 
 
 class Interrupted(Exception):

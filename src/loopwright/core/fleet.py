@@ -9,6 +9,8 @@ from loopwright.core import machine
 from loopwright.core.errors import UsageError
 
 DATABASE, TEMPORAL = "LOOPWRIGHT_DATABASE_URL", "TEMPORAL_ADDRESS"
+PRIVATE = re.compile(rf"{DATABASE}|TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+)")
+"""Whoever has these can make workers run code, so no loop can pass them on."""
 RUNS, PASSES = "loopwright-runs", "loopwright-passes"
 """The names of the workflows, and of their task queues. Apart, so that waiting passes cannot starve their runs."""
 

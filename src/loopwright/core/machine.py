@@ -28,16 +28,17 @@ def load_env_file() -> None:
 
 def setting(name: str) -> str | None:
     """For what even a view needs, such as where the journal is."""
-    return os.environ.get(name, _file_values().get(name)) or None
+    return (os.environ[name] if name in os.environ else _file_values(name).get(name)) or None
 
 
 def settings(prefix: str) -> dict[str, str]:
-    return {name: value for name, value in (_file_values() | os.environ).items() if name.startswith(prefix)}
+    return {name: value for name, value in (_file_values(prefix) | os.environ).items() if name.startswith(prefix)}
 
 
-def _file_values() -> dict[str, str]:
+def _file_values(sought: str = "") -> dict[str, str]:
+    """A view does not pay for parsing a file that lacks what it seeks."""
     path = env_file()
-    if not path.is_file():
+    if not path.is_file() or sought.encode() not in path.read_bytes():
         return {}
     if path.stat().st_mode & 0o077:
         raise UsageError(f"{path} holds secrets, and others may read it.", f"Run `chmod 600 {path}`.")

@@ -4,7 +4,6 @@ import re
 
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.records import Run
-from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 TRAILER = "Loopwright-Run: "
@@ -22,13 +21,14 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40]
 
 
-def name_of(run: Run) -> str:
-    return f"loopwright/{slug(run.loop) or 'loop'}-{run.id}"
+def name_of(run: Run, is_again: bool = False) -> str:
+    """A rejected branch stays as it is."""
+    return f"loopwright/{slug(run.loop) or 'loop'}-{run.id}" + f"-{run.attempts}" * is_again
 
 
 def deliver(repo: Repo, run: Run, tree: str, summary: str, is_again: bool = False) -> str:
     """Safe to repeat. The attempts' own commits stay off the branch, with whatever they held."""
-    name = name_of(run) + f"-{run.attempts}" * is_again  # the rejected branch stays as it is
+    name = name_of(run, is_again)
     if existing := repo.resolve(f"refs/heads/{name}"):
         if repo.tree_of(existing) != tree:
             raise LoopwrightError(f"The branch {name} exists and holds something else.", "Rename it.")
@@ -37,16 +37,6 @@ def deliver(repo: Repo, run: Run, tree: str, summary: str, is_again: bool = Fals
     repo.keep(run.ref("delivered"), commit)
     repo.move(f"refs/heads/{name}", commit, None)
     return name
-
-
-def share(repo: Repo, run: Run, name: str, tree: str) -> None:
-    """Put the branch on the remote, once: where a worker that died got there first, its commit stands."""
-    remote, ref = Remote(repo), f"refs/heads/{name}"
-    if not remote.push(ref, name):
-        if not (theirs := remote.tip(name)) or repo.tree_of(theirs) != tree:
-            raise LoopwrightError(f"The branch {name} exists on the remote and holds something else.", "Rename it.")
-        repo.keep(run.ref("delivered"), theirs)
-        repo.keep(ref, theirs)
 
 
 def message(run: Run, summary: str) -> str:

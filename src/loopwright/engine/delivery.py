@@ -44,11 +44,13 @@ def deliver(session: Session) -> Step:
 
 
 def _leave_branch(session: Session, tree: str, summary: str) -> None:
-    run, repo = session.run, session.repo
-    run.branch = branch.deliver(repo, run, tree, summary, is_again=bool(rejected(session)))
+    run, repo, is_again = session.run, session.repo, bool(rejected(session))
     if session.luggage:
-        session.journal.database.require_fence()
-        branch.share(repo, run, run.branch, tree)
+        name = branch.name_of(run, is_again)
+        session.luggage.deliver(repo.commit(tree, run.base, branch.message(run, summary)), name)
+        run.branch = name
+    else:
+        run.branch = branch.deliver(repo, run, tree, summary, is_again)
 
 
 def _publish(session: Session, tree: str, summary: str, reason: str) -> Step:

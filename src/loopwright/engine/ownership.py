@@ -28,22 +28,24 @@ def is_live(run: str) -> bool:
 
 
 def live(runs: Collection[str]) -> set[str]:
-    if fleet.database_url():
+    if url := fleet.database_url():
         from loopwright.journal import leases
 
-        return leases.alive(runs)
+        return leases.alive(url, runs)
     return {run for run in runs if not _is_free(run)}
+
+
+def is_for_fleet(run: Run) -> bool:
+    return bool(run.item) and fleet.has_workers()
 
 
 def is_with_fleet(run: Run) -> bool:
     """A worker has it, or will."""
-    return not run.outcome and bool(run.item) and fleet.has_workers()
+    return not run.outcome and is_for_fleet(run)
 
 
 def is_lost(run: str) -> bool:
-    """Its lease ran out while this process was frozen or cut off, and another took it."""
-    if not fleet.database_url():
-        return False
+    """In a shared journal: its lease ran out while this process was frozen or cut off, and another took it."""
     from loopwright.journal import leases
 
     return leases.is_lost(run)
@@ -55,8 +57,8 @@ def _is_free(run: str) -> bool:
 
 
 def _exclusive(name: str, file: Path, wait: float) -> AbstractContextManager[bool]:
-    if not fleet.database_url():
+    if not (url := fleet.database_url()):
         return try_lock(file, wait)
     from loopwright.journal import leases
 
-    return leases.try_lease(name, wait)
+    return leases.try_lease(url, name, wait)

@@ -17,7 +17,7 @@ from loopwright.github import comments, issues, pulls
 from loopwright.github.client import GitHub, GitHubError
 from loopwright.github.pulls import Pull
 from loopwright.journal.loops import Thread
-from loopwright.workspace import privacy
+from loopwright.workspace import clones, privacy
 from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
@@ -55,6 +55,7 @@ def publish(session: Session, tree: str, summary: str) -> str:
         commit = _commit(session, item, pull, name, tip, tree, unlinked(scrub(branch.message(run, summary))))
         repo.keep(ref, commit)
         repo.keep(run.ref("delivered"), commit)
+        session.send()  # a worker that takes over must find this very commit
         if not Remote(repo).push(commit, name):
             raise LoopwrightError(f"Someone pushed to {name} at the same moment.")
     session.save()  # with its approval, if it had one
@@ -86,6 +87,7 @@ def _require_wanted(session: Session, hub: GitHub, item: Item | None, pull: Pull
     run, root = session.run, session.repo.root
     if pull and pull.state != "open":
         raise ConflictError(f"its pull request was {pull.state}")
+    clones.refresh(session.repo)
     if run.item and run.loop in loop_outline.names(root) and loop_file.load(root, run.loop).publish != "pr":
         raise ConflictError("the loop no longer has `publish: pr`")
     if item and item.issue and (change := _withdrawal(session.loop, hub, item.issue)):

@@ -22,6 +22,7 @@ from loopwright.workspace.pool import take_slot
 from loopwright.workspace.repo import Repo
 
 SAVE_CLOCK_EVERY = 5
+ASK_FLEET_EVERY = 1
 
 
 class Session(ExitStack):
@@ -37,6 +38,7 @@ class Session(ExitStack):
         self.book = LoopBook(journal.database, run.repo, run.loop)
         self.folder = run_folder(run.id)
         self._clock_zero = time.monotonic() - run.seconds
+        self._ask_at = 0.0
         self._benches: dict[str, Bench] = {}
 
     @cached_property
@@ -84,6 +86,7 @@ class Session(ExitStack):
         self.journal.save(self.run)
 
     def send(self) -> None:
+        """In a fleet: put its new refs on the remote."""
         if self.luggage:
             self.luggage.send()
 
@@ -100,9 +103,16 @@ class Session(ExitStack):
         if (seconds := time.monotonic() - self._clock_zero) > self.run.seconds + SAVE_CLOCK_EVERY:
             self.run.seconds = seconds
             self.journal.save_clock(self.run)
-        if self.luggage and ownership.is_lost(self.run.id):
-            return True
-        return self.watcher.stop.is_set() or self.journal.stop_requested(self.run.id)
+        return self.watcher.stop.is_set() or self._is_told_to_stop(seconds)
+
+    def _is_told_to_stop(self, seconds: float) -> bool:
+        if not self.journal.database.is_shared:
+            return self.journal.stop_requested(self.run.id)
+        if seconds >= self._ask_at:
+            if ownership.is_lost(self.run.id) or self.journal.stop_requested(self.run.id):
+                return True
+            self._ask_at = seconds + ASK_FLEET_EVERY
+        return False
 
     def say(self, kind: Literal["plan", "phase", "note", "outcome"], text: str) -> None:
         event = Event(self.run.id, time.time(), kind, plain(text))

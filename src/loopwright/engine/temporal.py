@@ -7,29 +7,38 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
 
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
+from temporalio.runtime import Runtime, TelemetryConfig
+from temporalio.service import RPCError, RPCStatusCode
 
-from loopwright.core import machine, redact
+from loopwright.core import fleet, machine
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import one_line
 
+REFUSALS = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
 T = TypeVar("T")
 _connecting = threading.Lock()
 
 
-async def connect() -> Client:
+async def connect(runtime: Runtime | None = None) -> Client:
     """Temporal's own variables give the address, the namespace, TLS and the API key."""
-    settings = machine.settings("TEMPORAL_")
-    redact.remember([settings.get("TEMPORAL_API_KEY", "")])
     try:
+        settings = machine.settings("TEMPORAL_")
         config = ClientConfig.load_client_connect_config(disable_file=True, override_env_vars=settings)
-        return await Client.connect(**config)
-    except (RuntimeError, ValueError, OSError) as error:
-        raise LoopwrightError(
-            f"Temporal cannot be reached at {settings.get('TEMPORAL_ADDRESS')}: {one_line(str(error), 300)}",
-            "Start it, or check TEMPORAL_ADDRESS, TEMPORAL_API_KEY and the TEMPORAL_TLS variables.",
-        ) from None
+        client = await Client.connect(**config, runtime=runtime)
+        await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
+    except (RuntimeError, ValueError, OSError, RPCError) as error:
+        raise explained(error) from None
+    return client
+
+
+def explained(error: BaseException) -> LoopwrightError:
+    return LoopwrightError(
+        f"Temporal at {machine.setting(fleet.TEMPORAL)} cannot be used: {one_line(str(error), 300)}",
+        "Start it, or check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and the TEMPORAL_TLS variables.",
+    )
 
 
 def client() -> Client:
@@ -43,7 +52,8 @@ def begin(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
 
 @cache
 def _client() -> Client:
-    return begin(connect()).result()
+    """With no log, which would end up among a command's output."""
+    return begin(connect(Runtime(telemetry=TelemetryConfig(logging=None)))).result()
 
 
 @cache

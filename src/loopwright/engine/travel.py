@@ -4,6 +4,8 @@ import json
 from typing import Any
 
 from loopwright.core import codec
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.loop import Loop
 from loopwright.core.records import Run
 from loopwright.engine.sharing import work
 from loopwright.journal.store import Journal
@@ -17,33 +19,53 @@ class Luggage:
     """What one process has sent of a run. A tree that the policy gate refuses, as for a secret, stays behind."""
 
     def __init__(self, journal: Journal, repo: Repo, run: Run) -> None:
-        self.journal, self.repo, self.run = journal, repo, run
+        self.journal, self.repo, self.run, self.remote = journal, repo, run, Remote(repo)
         self._sent: dict[str, Any] = {"refs": {}}
 
-    def send(self) -> None:
+    def see_off(self) -> None:
+        """Before a worker takes it. Most runs start from a commit that the remote has, and send nothing."""
+        is_known = self.repo.resolve(f"refs/remotes/origin/{_base_branch(self.journal, self.run)}") == self.run.base
+        if self.run.attempts:
+            fetch(self.journal, self.repo, self.run)
+        self.send(even_base=not is_known)
+
+    def send(self, even_base: bool = False) -> None:
         """Call it before the journal names a new tree, so that whoever reads the name can fetch the tree."""
         repo, run = self.repo, self.run
         file = {"run": json.loads(codec.dump(run)), "documents": self._documents()}
         now = work.with_refs(repo, run.id, file, work.refs_by_run(repo, run.id)[run.id], self._sent)
-        if new := now["refs"].items() - self._sent["refs"].items():
+        new = dict(now["refs"].items() - self._sent["refs"].items())
+        if new.keys() - {"base"} or (new and even_base):
             self.journal.database.require_fence()
-            Remote(repo).put({run.ref(name): commit for name, commit in new})
-        self._sent = now
+            self.remote.put({run.ref(name): commit for name, commit in new.items()})
+            self._sent = now
+
+    def deliver(self, commit: str, branch: str) -> None:
+        """Make the branch on the remote, once: where a worker that died got there first, its commit stands."""
+        ref = self.run.ref("delivered")
+        self.journal.database.require_fence()
+        if self.remote.push(commit, branch, also=ref):
+            self._sent["refs"]["delivered"] = commit
+        elif (theirs := self.remote.tip(branch)) and self.repo.tree_of(theirs) == self.repo.tree_of(commit):
+            commit = theirs
+        else:
+            raise LoopwrightError(f"The branch {branch} exists on the remote and holds something else.", "Rename it.")
+        self.repo.keep(ref, commit)
 
     def receive(self) -> None:
         """Where the run names a tree that stayed behind, it goes on from its base."""
-        repo, run = self.repo, self.run
-        fetch(repo, run)
-        refs = work.refs_by_run(repo, run.id)[run.id]
-        documents = self._documents()
-        named = set(work.trees([{"tree": run.tree}, documents])) - {tree for _, tree in refs.values()}
+        repo, run, documents = self.repo, self.run, self._documents()
+        named = set(work.trees([{"tree": run.tree}, documents]))
+        if named or self.journal.ledger.calls(run.id) or not repo.resolve(f"{run.base}^{{commit}}"):
+            fetch(self.journal, repo, run)
+        repo.keep(run.ref("base"), run.base)
         for missing in (tree for tree in named if not repo.resolve(f"{tree}^{{tree}}")):
             base = repo.tree_of(run.base)
-            run.tree = base if run.tree == missing else run.tree
+            if run.tree == missing:  # a verdict on that tree says nothing of this one
+                run.tree, run.phase = base, "verify" if run.phase in ("review", "deliver") else run.phase
+                self.journal.save(run)
             query = f"UPDATE documents SET body = REPLACE(body, ?, ?) WHERE run = ? AND {WITH_TREES}"
             self.journal.database.execute(query, [missing, base, run.id])
-        # This machine's own refs, of work that a crash kept from leaving, are still to be sent.
-        self._sent = {"refs": {name: commit for name, (commit, _) in refs.items() if name == "base"}}
 
     def _documents(self) -> dict[str, Any]:
         query = f"SELECT kind, number, body FROM documents WHERE run = ? AND {WITH_TREES}"
@@ -56,5 +78,19 @@ def travels(journal: Journal, run: Run) -> bool:
     return journal.database.is_shared and bool(run.item)
 
 
-def fetch(repo: Repo, run: Run) -> None:
-    Remote(repo).fetch(f"+{run.ref('*')}:{run.ref('*')}")
+def fetch(journal: Journal, repo: Repo, run: Run) -> None:
+    """Bring here what other machines have made of the run."""
+    if travels(journal, run):
+        Remote(repo).fetch(f"+{run.ref('*')}:{run.ref('*')}")
+        if not repo.resolve(f"{run.base}^{{commit}}"):
+            Remote(repo).tip(_base_branch(journal, run))
+
+
+def unmerged_branches(journal: Journal, repo: Repo) -> set[str]:
+    if journal.database.is_shared and repo.key != str(repo.root):
+        Remote(repo).fetch_branches_of_runs()
+    return repo.unmerged_branches()
+
+
+def _base_branch(journal: Journal, run: Run) -> str:
+    return journal.get(run.id, "loop", Loop)[0].base

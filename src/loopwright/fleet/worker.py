@@ -10,12 +10,13 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
 from loopwright.api import fleet_jobs
 from loopwright.core.errors import LoopwrightError, Lost
 from loopwright.core.fleet import PASSES, RUNS
+from loopwright.core.text import count
 from loopwright.engine import temporal
 from loopwright.engine.watcher import Watcher
 from loopwright.fleet.workflows import PassWorkflow, RunWorkflow
@@ -45,8 +46,9 @@ async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
             return future.result()
         is_known = isinstance(error, LoopwrightError | Lost)
         runs.say("note", f"{args[0]}: {error if is_known else ''.join(traceback.format_exception(error))}")
-        # Its text stays here: Temporal's history holds only ids.
-        raise ApplicationError(type(error).__name__, non_retryable=job is fleet_jobs.run_pass and is_last()) from None
+        # Its text stays here, where it is logged once: Temporal's history holds only ids.
+        is_final = job is fleet_jobs.run_pass and is_last()
+        raise ApplicationError(type(error).__name__, non_retryable=is_final, category=ApplicationErrorCategory.BENIGN)
 
     def is_last() -> bool:
         return activity.info().attempt >= TRIES
@@ -71,16 +73,19 @@ async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
             activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
             workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
             max_heartbeat_throttle_interval=timedelta(seconds=BEAT_EVERY),
+            debug_mode=True,  # else a busy machine is taken for a deadlocked workflow
             graceful_shutdown_timeout=timedelta(days=30),
         )
 
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, on_signal)
+    workers = [worker(RUNS, RunWorkflow, work_on, slots), worker(PASSES, PassWorkflow, run_pass, PASS_SLOTS)]
     try:
-        async with worker(RUNS, RunWorkflow, work_on, slots), worker(PASSES, PassWorkflow, run_pass, PASS_SLOTS):
-            runs.say("note", f"Ready, for {slots} runs at once.")
+        async with workers[0], workers[1]:
+            runs.say("note", f"Ready, for {count(slots, 'run')} at once.")
             await draining.wait()
-            runs.say("note", "Draining: the runs under way will finish. A second signal hands them back at once.")
             passes.stop.set()  # a pass only waits, and another worker can do that
+            runs.say("note", "Draining: the runs under way will finish. A second signal hands them back at once.")
+            await asyncio.gather(*(each.shutdown() for each in workers))
     except RuntimeError as error:
-        raise LoopwrightError(f"The worker cannot go on: {error}", "Check TEMPORAL_NAMESPACE and the key.") from None
+        raise temporal.explained(error) from None

@@ -69,4 +69,5 @@ def shared(database: Database, run: Run, loop: Loop) -> list[Cap]:
             money(f"This month's limit of {dollars(monthly)} {whose}", "--usd-per-month", monthly, OF_LOOP, *month)
         )
     day = (timing.day_start(now, ""), timing.day_start(now, "", 1))
-    return [*found, money(f"Today's limit of {dollars(everywhere)} for this machine", "", everywhere, "1 = 1", *day)]
+    whose = "the fleet" if database.is_shared else "this machine"
+    return [*found, money(f"Today's limit of {dollars(everywhere)} for {whose}", "", everywhere, "1 = 1", *day)]

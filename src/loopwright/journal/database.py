@@ -1,17 +1,19 @@
 """What the journal needs of a database. SQLite and PostgreSQL run the same SQL and append-only migrations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from loopwright.core import fleet
-from loopwright.core.errors import LoopwrightError
+from loopwright.core.errors import LoopwrightError, Undone
 from loopwright.core.home import state_home
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+MOST_BREAKS = 5
 Values = Sequence[Any] | Mapping[str, Any]
+T = TypeVar("T")
 Row = Any
 """Read by place or by name."""
 
@@ -49,6 +51,14 @@ class Database(ABC):
             f"The journal {self.name} is damaged ({cause}), so today's spending is unknown and nothing runs.",
             "Restore it from a backup.",
         )
+
+
+def until_whole(work: Callable[[], T]) -> T:
+    """For work that is safe to repeat after a crash: a transaction that was cut off is no worse."""
+    for _ in range(MOST_BREAKS):
+        with suppress(Undone):
+            return work()
+    return work()
 
 
 def connect() -> Database:

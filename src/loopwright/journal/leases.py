@@ -7,23 +7,23 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
-from loopwright.core import fleet
 from loopwright.core.errors import LoopwrightError, Lost
 from loopwright.journal.postgres import Postgres, held
 
 SECONDS, RENEW_EVERY = 7.0, 1.5
 NOW = "EXTRACT(EPOCH FROM clock_timestamp())"
+# Nobody could renew while the server was down, so its start renews them all.
+LASTS = f"leases.ends > 0 AND {NOW} < GREATEST(leases.ends, EXTRACT(EPOCH FROM pg_postmaster_start_time()) + {SECONDS})"
 
-_lock = threading.Lock()
-_keeper: list[threading.Thread] = []
 _lost: set[tuple[str, int]] = set()
 
 
 @contextmanager
-def try_lease(name: str, wait: float = 0) -> Iterator[bool]:
+def try_lease(url: str, name: str, wait: float = 0) -> Iterator[bool]:
     """Yield whether it was won within `wait` seconds."""
-    database, deadline = _database(), time.monotonic() + wait
+    database, deadline = _renewing(url), time.monotonic() + wait
     while not (epoch := _take(database, name)) and time.monotonic() < deadline:
         time.sleep(0.1)
     try:
@@ -40,31 +40,29 @@ def is_lost(name: str) -> bool:
     return (name, held.get(name)) in _lost
 
 
-def alive(names: Collection[str]) -> set[str]:
-    rows = _database().execute(f"SELECT name FROM leases WHERE name = ANY(?) AND ends > {NOW}", [list(names)])
-    return {row[0] for row in rows}
-
-
-def _database() -> Postgres:
-    return Postgres(fleet.database_url() or "")
+def alive(url: str, names: Collection[str]) -> set[str]:
+    query = f"SELECT name FROM leases WHERE name = ANY(?) AND {LASTS}"
+    return {row[0] for row in Postgres(url).execute(query, [list(names)])} if names else set()
 
 
 def _take(database: Postgres, name: str) -> int | None:
-    if name in held:  # by a thread that has not yet learnt that it lost it
+    if name in held:  # by another thread, which may not have learnt yet that it lost it
         return None
     rows = database.execute(
         f"INSERT INTO leases VALUES (?, 1, {NOW} + {SECONDS}) ON CONFLICT (name) DO UPDATE"
-        f" SET epoch = leases.epoch + 1, ends = excluded.ends WHERE leases.ends < {NOW} RETURNING epoch",
+        f" SET epoch = leases.epoch + 1, ends = excluded.ends WHERE NOT ({LASTS}) RETURNING epoch",
         [name],
     )
-    if not rows:
-        return None
-    held[name] = epoch = int(rows[0][0])
-    with _lock:
-        if not _keeper:
-            _keeper.append(threading.Thread(target=_renew, args=[database], daemon=True))
-            _keeper[0].start()
-    return epoch
+    if rows:
+        held[name] = rows[0][0]
+    return held[name] if rows else None
+
+
+@cache
+def _renewing(url: str) -> Postgres:
+    database = Postgres(url)
+    threading.Thread(target=_renew, args=[database], daemon=True).start()
+    return database
 
 
 def _renew(database: Postgres) -> None:

@@ -83,7 +83,8 @@ class Ledger:
     def reserve(self, call: Call, run: Run, loop: "Loop", is_live: Callable[[str], bool]) -> Call:
         """Grant a maker what the run and each shared cap have left, less the review's share."""
         if call.role == "first":  # no model
-            return self._insert(call, 0.0)
+            with self._database.transaction():  # alone, it would be repeated after a broken connection
+                return self._insert(call, 0.0)
         if call.role != "reviewer":
             self.release(run.id)  # a run that waits for shares holds none, so two cannot wait for each other
         with self._database.transaction():

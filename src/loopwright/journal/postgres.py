@@ -5,19 +5,21 @@ leases that its `Database` is fenced by are still this process's.
 """
 
 import atexit
+import logging
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import psycopg
-import stamina
+from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool
 
-from loopwright.core import redact
-from loopwright.core.errors import LoopwrightError, Lost
+from loopwright.core import fleet, redact
+from loopwright.core.errors import LoopwrightError, Lost, Undone
 from loopwright.core.text import one_line
 from loopwright.journal.database import MIGRATIONS, Database, Row, Values
 
@@ -26,14 +28,21 @@ OUTAGE_SECONDS = 120
 ONE_WRITER = "SELECT pg_advisory_xact_lock(hashtext('loopwright'))"
 # A process that is frozen in a transaction must not hold up the fleet.
 BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'; {ONE_WRITER}"
+FENCE = psycopg.sql.SQL("SELECT 1 / COUNT(*) FROM leases WHERE name = {} AND epoch = {}")
+"""Plain SQL has no other way to fail on a condition."""
 HOW = {"autocommit": True, "cursor_factory": psycopg.ClientCursor, "connect_timeout": 10, "client_encoding": "utf8"}
+BROKEN = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout)
 Connection = psycopg.Connection[Any]
+T = TypeVar("T")
 
 held: dict[str, int] = {}
 """The epoch of each lease that this process has taken."""
 _thread = threading.local()
 _opening = threading.Lock()
-stamina.instrumentation.set_on_retry_hooks([])
+_writing = threading.RLock()
+"""Writers queue here, and leave the other connections to readers and to the renewal of leases."""
+_migrated: set[str] = set()
+logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
 
 
 class Columns(tuple[Any, ...]):
@@ -56,35 +65,36 @@ class Postgres(Database):
         self._fences: set[str] = set()
         with _opening:
             self._pool = _pool(url)
-            if not _is_migrated.get(url):
+            if url not in _migrated:
                 self._migrate()
-                _is_migrated[url] = True
+                _migrated.add(url)
 
     def fence_by(self, lease: str) -> None:
         self._fences.add(lease)
 
     def require_fence(self) -> None:
-        self._run([*self._guards(), "SELECT 1"])
+        self._run(self._guards(), "SELECT 1")
 
     def execute(self, sql: str, values: Values = ()) -> list[Row]:
-        is_read = sql.lstrip().startswith(("SELECT", "WITH"))
-        return self._run([] if is_read else [ONE_WRITER, *self._guards()], sql, values)
+        if sql.lstrip().startswith("SELECT"):
+            return self._run([], sql, values)
+        with _writing:
+            return self._run([ONE_WRITER, *self._guards()], sql, values)
 
     def execute_unlocked(self, sql: str, values: Values) -> list[Row]:
         return self._run([], sql, values)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with _explained(), ExitStack() as stack:
-            connection = self._patiently(lambda: self._begin(stack))
-            _thread.connection = connection
+        with _writing, ExitStack() as stack:
+            _thread.connection = connection = _patiently(partial(self._begin, stack))
             try:
                 yield
-                connection.execute("COMMIT")
+                self._run([], "COMMIT")
             finally:
                 _thread.connection = None
-                if connection.info.transaction_status not in (0, 4):  # neither idle nor broken
-                    connection.rollback()
+                if connection.info.transaction_status != TransactionStatus.IDLE:
+                    connection.close()  # which rolls back, and cannot fail
 
     def _begin(self, stack: ExitStack) -> Connection:
         with ExitStack() as trying:
@@ -93,35 +103,28 @@ class Postgres(Database):
             stack.enter_context(trying.pop_all())
             return connection
 
-    def _guards(self) -> list[Any]:
+    def _guards(self) -> list[str]:
         fences = [(name, epoch) for name in list(self._fences) if (epoch := held.get(name))]
-        query = "SELECT 1 / COUNT(*) FROM leases WHERE name = {} AND epoch = {}"
-        return [psycopg.sql.SQL(query).format(*fence).as_string().replace("%", "%%") for fence in fences]
+        return [FENCE.format(*fence).as_string().replace("%", "%%") for fence in fences]
 
-    def _run(self, before: list[str], sql: str = "", values: Values = ()) -> list[Row]:
+    def _run(self, before: list[str], sql: str, values: Values = ()) -> list[Row]:
         """All in one message, which the server runs as one transaction without waiting for this process."""
         whole, bound = ";\n".join([*before, _translated(sql)]), _bound(values)
 
-        def on(connection: Connection) -> list[Row]:
-            cursor = connection.execute(whole, bound)
-            while cursor.nextset():
-                pass
-            if not cursor.description:
-                return []
-            shape = _shape(tuple(column.name for column in cursor.description))
-            return [shape(row) for row in cursor.fetchall()]
-
         def alone() -> list[Row]:
             with self._pool.connection() as connection:
-                return on(connection)
+                return _last_rows(connection.execute(whole, bound))
 
-        with _explained():
-            return on(own) if (own := getattr(_thread, "connection", None)) else self._patiently(alone)
-
-    def _patiently(self, action: Any) -> Any:
-        """Sit out a restart of the server."""
-        retrying = stamina.retry(on=psycopg.OperationalError, attempts=None, timeout=OUTAGE_SECONDS, wait_max=0.5)
-        return retrying(action)()
+        try:
+            own = getattr(_thread, "connection", None)
+            return _last_rows(own.execute(whole, bound)) if own else _patiently(alone)
+        except psycopg.errors.DivisionByZero:
+            raise Lost("Another process has taken this work over.") from None
+        except BROKEN as error:
+            raise Undone(f"The connection to the journal broke: {one_line(str(error), 200)}") from None
+        except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
+            said = one_line(str(error), 200)
+            raise LoopwrightError(f"The journal cannot be written: {said}.", "Let its user own the database.") from None
 
     def _migrate(self) -> None:
         has_table = self.execute("SELECT to_regclass('migrations')")[0][0]
@@ -136,26 +139,41 @@ class Postgres(Database):
         return int(self.execute("SELECT COALESCE(MAX(version), 0) FROM migrations")[0][0])
 
 
-_is_migrated: dict[str, bool] = {}
-
-
 @cache
 def _pool(url: str) -> ConnectionPool[Connection]:
     try:
         redact.remember([url, str(psycopg.conninfo.conninfo_to_dict(url).get("password", ""))])
         psycopg.connect(url, connect_timeout=10).close()  # the pool would keep the cause to itself
     except psycopg.ProgrammingError:
-        raise LoopwrightError(
-            "LOOPWRIGHT_DATABASE_URL is no PostgreSQL address.", "Write postgresql://USER@HOST/NAME."
-        ) from None
+        raise LoopwrightError(f"{fleet.DATABASE} is no address.", "Write postgresql://USER@HOST/NAME.") from None
     except psycopg.OperationalError as error:
         said = one_line(str(error), 300)
-        raise LoopwrightError(f"The journal cannot be reached: {said}", "Check LOOPWRIGHT_DATABASE_URL.") from None
+        raise LoopwrightError(f"The journal cannot be reached: {said}", f"Check {fleet.DATABASE}.") from None
     pool: ConnectionPool[Connection] = ConnectionPool(
-        url, kwargs=HOW, min_size=1, max_size=CONNECTIONS, timeout=2, reconnect_timeout=1, open=True
+        url, kwargs=HOW, min_size=1, max_size=CONNECTIONS, timeout=2, reconnect_timeout=0.5, open=True
     )
     atexit.register(pool.close, 0.1)
     return pool
+
+
+def _patiently(action: Callable[[], T]) -> T:
+    """Sit out a restart of the server. Any write that stands alone is safe to repeat."""
+    deadline = time.monotonic() + OUTAGE_SECONDS
+    while True:
+        try:
+            return action()
+        except BROKEN as error:
+            if time.monotonic() > deadline:
+                raise Lost(f"The journal is out of reach: {one_line(str(error), 200)}") from None
+            time.sleep(0.05)
+
+
+def _last_rows(cursor: psycopg.Cursor[Any]) -> list[Row]:
+    while cursor.nextset():
+        pass
+    if not (columns := cursor.description):
+        return []
+    return list(map(_shape(tuple(column.name for column in columns)), cursor.fetchall()))
 
 
 @cache
@@ -178,15 +196,3 @@ def _bound(values: Values) -> Any:
         return int(value) if isinstance(value, bool) else value
 
     return {k: plain(v) for k, v in values.items()} if isinstance(values, Mapping) else [plain(v) for v in values]
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except psycopg.errors.DivisionByZero:
-        raise Lost("Another process has taken this work over.") from None
-    except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
-        raise Lost(f"The connection to the journal broke: {one_line(str(error), 200)}") from None
-    except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
-        raise LoopwrightError(f"The journal cannot be written: {one_line(str(error), 200)}.") from None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import loopwright
 from loopwright import hooks
-from loopwright.core import redact
+from loopwright.core import fleet, redact
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.home import state_home, work_home
 from loopwright.core.loop import Sandbox
@@ -72,7 +72,9 @@ def granted_variables(granted: Sequence[str], slot: int, for_checks: bool) -> di
         name, is_set, value = grant.partition("=")
         if is_set:
             env[name] = re.sub(r"\$LOOPWRIGHT_SLOT\b|\$\{LOOPWRIGHT_SLOT\}", str(slot), value)
-        elif name in os.environ and not (for_checks and MODEL_KEY.fullmatch(name)):
+        elif (
+            name in os.environ and not fleet.PRIVATE.fullmatch(name) and not (for_checks and MODEL_KEY.fullmatch(name))
+        ):
             env[name] = os.environ[name]
     redact.remember(redact.secrets_among(env))
     return env

@@ -51,11 +51,11 @@ class Remote:
             self.fetch(f"+{ref}:{mirror}")
         return self.repo.resolve(mirror)
 
-    def push(self, commit: str, branch: str) -> bool:
-        """False if the branch holds commits that `commit` lacks."""
+    def push(self, commit: str, branch: str, also: str = "") -> bool:
+        """False if the branch holds commits that `commit` lacks. `also` is a run's ref, set along with it."""
         try:
-            options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
-            self._git("push", *options, "--", self.name, f"{commit}:refs/heads/{branch}")
+            places = [f"{commit}:refs/heads/{branch}", *[f"+{commit}:{also}"] * bool(also)]
+            self._git("push", *PUSH, *["--atomic"] * bool(also), "--", self.name, *places)
         except GitError:
             if (theirs := self.tip(branch)) and not self.repo.is_ancestor(theirs, commit):
                 return False
@@ -81,14 +81,8 @@ class Remote:
     def swap(self, commit: str, branch: str, expected: str | None) -> bool:
         """For Loopwright's own state branch, whatever its history. False unless it is still at `expected`."""
         ref = f"refs/heads/{branch}"
-        options = (
-            "--quiet",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            f"--force-with-lease={ref}:{expected or ''}",
-        )
         try:
-            self._git("push", *options, "--", self.name, f"{commit}:{ref}")
+            self._git("push", *PUSH, f"--force-with-lease={ref}:{expected or ''}", "--", self.name, f"{commit}:{ref}")
         except GitError:
             if (theirs := self.tip(branch)) == expected:
                 raise

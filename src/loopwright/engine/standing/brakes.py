@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from loopwright.core.loop import Loop
 from loopwright.core.records import Run
 from loopwright.core.text import count, moment
+from loopwright.engine import travel
 from loopwright.engine.start import cast
 from loopwright.journal.caps import Cap
 from loopwright.journal.loops import LoopState
 from loopwright.journal.providers import provider_of
 from loopwright.journal.store import Journal
-from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 NO_NEW_RUN_PAST = 0.8
@@ -72,9 +72,7 @@ def runs_that_fit(journal: Journal, repo: Repo, loop: Loop) -> tuple[int, str]:
 def unread_results(journal: Journal, repo: Repo, loop: Loop) -> list[Run]:
     """Someone who merged or deleted a branch has dealt with it."""
     unread = journal.unread(repo.key, loop.name)
-    if unread and journal.database.is_shared:
-        Remote(repo).fetch_branches_of_runs()
-    waiting = repo.unmerged_branches() if any(run.branch for run in unread) else set()
+    waiting = travel.unmerged_branches(journal, repo) if any(run.branch for run in unread) else set()
     return [run for run in unread if not run.branch or run.merged or run.pull_request or run.branch in waiting]
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from loopwright.core import fleet
-from loopwright.core.errors import ConflictError, LoopwrightError
+from loopwright.core.errors import ConflictError, LoopwrightError, Undone
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run, Task
 from loopwright.core.text import plain, some
@@ -48,6 +48,14 @@ class Dispatcher:
         self.is_base_sound = False
 
     def work(self) -> None:
+        try:
+            self._work()
+        except Undone:  # the pass begins again, and must not forget the runs that it has waited for
+            for future, run in self.active.items():
+                self._take_in(run, future.result())
+            raise
+
+    def _work(self) -> None:
         with ThreadPoolExecutor(self.loop.parallel) as pool:
             while True:
                 while len(self.active) < self._width() and (taken := self._next()):
@@ -172,8 +180,7 @@ class Dispatcher:
                 return None
         base = self.base if key == RED else self.shift.fresh_base(self.base)  # red was measured on this one
         for run, is_settled in results:
-            if travel.travels(self.journal, run):
-                travel.fetch(self.shift.repo, run)
+            travel.fetch(self.journal, self.shift.repo, run)
             try:
                 base = with_result(self.shift.repo, base, run)
             except ConflictError as conflict:

@@ -13,12 +13,13 @@ from loopwright.core.records import Event, Outcome, Run, Task
 from loopwright.core.text import plain
 from loopwright.deliver import branch, landing
 from loopwright.discover import commits
-from loopwright.engine import ownership, start
+from loopwright.engine import ownership, start, travel
 from loopwright.engine.standing import reporting, telling
 from loopwright.engine.standing.discovery import RED, Found, discover
 from loopwright.engine.standing.dispatch import Dispatcher, with_result
 from loopwright.engine.standing.shift import READ_AGAIN_AFTER, Shift
 from loopwright.engine.watcher import Watcher
+from loopwright.journal.database import until_whole
 from loopwright.journal.store import Journal
 from loopwright.workspace import files
 from loopwright.workspace.repo import Repo
@@ -41,31 +42,35 @@ def run_pass(journal: Journal, repo: Repo, loop: Loop, watcher: Watcher, by_a_pe
         if not is_continuation:
             clock = loop.limits.stop_at
             book.set(halted="", stop_by=timing.next_time_of_day(clock, loop.timezone, began) if clock else None)
-        try:
-            with suppress(Interrupted):
-                _work(shift)
-        finally:
-            if not journal.exists(shift.spare_id):
-                files.remove(run_folder(shift.spare_id))
+        until_whole(lambda: _try(shift))
         _plan_waking(shift, state.wake_at)
         if not watcher.stop.is_set():
             book.set(last_pass=began, wake_at=shift.wake_at, last_note=shift.note)
             if all(run.outcome != Outcome.ERROR for run in shift.runs):
                 book.set(last_success=began)
-        telling.tell(shift, since=began)
+        until_whole(lambda: telling.tell(shift, since=began))
     return shift
+
+
+def _try(shift: Shift) -> None:
+    try:
+        with suppress(Interrupted):
+            _work(shift)
+    finally:
+        if shift.journal.exists(shift.spare_id):
+            shift.spare_id = start.new_id(shift.journal)
+        else:
+            files.remove(run_folder(shift.spare_id))
 
 
 def find_work(shift: Shift, is_preview: bool = False) -> tuple[str, Found]:
     """Settle the loop against the base as it now is, and discover. A preview stores nothing."""
     loop, repo = shift.loop, shift.repo
     branch.require_free_names(repo)
-    if shift.journal.database.is_shared and loop.state == "branch":
-        raise UsageError("`state: branch` has no use where the journal is in PostgreSQL.", "Remove that line.")
     if fleet.has_workers() and not is_preview:
         from loopwright.engine import delegation
 
-        delegation.enlist(shift.journal, repo)
+        delegation.enlist(shift.journal, repo, loop)
     name = landing.base_branch(repo, loop.base)
     if shift.is_remote:
         base = landing.remote_tip(repo, name)
@@ -172,7 +177,8 @@ def _notice_red_again(shift: Shift, base: str, found: Found) -> None:
             and journal.exists(old.run)
         ):
             run = journal.run(old.run)
-            waits = run in journal.unapplied(book.repo) and run.branch in shift.repo.unmerged_branches()
+            travel.fetch(journal, shift.repo, run)
+            waits = run in journal.unapplied(book.repo) and run.branch in travel.unmerged_branches(journal, shift.repo)
             was_green = old.gone_at and run.outcome in (Outcome.VERIFIED, Outcome.NOTHING_TO_DO) and not waits
             if was_green or (run.outcome == Outcome.VERIFIED and _has_landed(shift.repo, base, run)):
                 book.update(RED, handled="")

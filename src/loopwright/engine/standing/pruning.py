@@ -26,7 +26,7 @@ def prune(journal: Journal, repo: Repo) -> None:
     retention.forget_old_rows(journal.database, root, now - KEPT_FOR, commits.PREFIX)
     if not (old := retention.quiet_runs(journal.database, root, now - KEPT_FOR)):
         return
-    current, unmerged = retention.runs_of_listed_items(journal.database, root), repo.unmerged_branches()
+    current, unmerged = retention.runs_of_listed_items(journal.database, root), travel.unmerged_branches(journal, repo)
     waiting = {run.id for run in journal.unapplied(root) if run.branch in unmerged}
     for run_id in old:
         with ownership.claim(run_id) as won:
@@ -46,8 +46,7 @@ def _is_settled(journal: Journal, run: Run, is_current: bool) -> bool:
 
 def _drop(journal: Journal, repo: Repo, run: Run, is_current: bool) -> None:
     """The events go last: while they are there, a pruning that was cut short is done again."""
-    if travel.travels(journal, run):
-        travel.fetch(repo, run)
+    travel.fetch(journal, repo, run)
     refs = repo.git("for-each-ref", "--format=%(refname)", run.ref("")).split()
     kept = [run.ref("delivered")] * is_current  # a task that comes after it starts from there
     if travel.travels(journal, run):
