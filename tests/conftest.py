@@ -41,3 +41,11 @@ def github(project):
 
     with GitHubServer(project) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    from support import fleet
+
+    with fleet.serving(fleet.PostgresServer) as server:
+        yield server

@@ -6,35 +6,41 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+import psycopg
 
 from support.postgres import free_port, is_listening
 from support.project import TOOL_PATH, wait_for
+
+PASSWORD, API_KEY = "Journal-Passw0rd", "Temporal-Api-Key-1"
 
 
 class PostgresServer:
     def __init__(self, folder):
         self.folder, self.port, self._databases = folder, free_port(), 0
         self._become = []
+        (folder / "password").write_text(PASSWORD)
         if os.getuid() == 0:  # the server refuses to run as root
             shutil.chown(folder, "nobody")
             self._become = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
-        self._run("initdb", "--no-sync", "--username=app", "--auth=trust", "--encoding=UTF8", "--no-locale", "data")
+        login = ("--username=app", "--auth=scram-sha-256", "--pwfile=password")
+        self._run("initdb", "--no-sync", *login, "--encoding=UTF8", "--no-locale", "data")
 
     def start(self):
         self._run("pg_ctl", "start", "--wait", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {self.port} -k ''")
 
     def stop(self):
+        """As in a crash."""
         self._run("pg_ctl", "stop", "--wait", "-D", "data", "--mode", "immediate")
 
     def new_database(self):
-        import psycopg
-
         self._databases += 1
-        address = f"postgresql://app@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE journal{self._databases}")
+        address = f"postgresql://app:{PASSWORD}@127.0.0.1:{self.port}"
+        sql(f"{address}/postgres", f"CREATE DATABASE journal{self._databases}")
         return f"{address}/journal{self._databases}"
 
     def _run(self, *argv):
@@ -55,12 +61,8 @@ class TemporalServer:
             self.process = subprocess.Popen(
                 ["temporal", "server", "start-dev", *how], cwd=self.folder, env=self.env, stdout=log, stderr=log
             )
-        wait_for(
-            lambda: (
-                is_listening(self.port)
-                and not self.ask("operator", "namespace", "describe", "-n", "default").returncode
-            )
-        )
+        wait_for(lambda: is_listening(self.port))
+        wait_for(lambda: not self.ask("operator", "namespace", "describe", "-n", "default").returncode)
 
     def stop(self):
         self.process.kill()
@@ -83,34 +85,100 @@ def serving(kind):
             server.stop()
 
 
+def sql(url, statement):
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else []
+
+
+@contextmanager
+def behind_tls(temporal):
+    """Yield the variables that reach Temporal through a proxy which demands TLS and an API key."""
+    key, certificate = temporal.folder / "key.pem", temporal.folder / "certificate.pem"
+    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subject += ["-addext", "basicConstraints=critical,CA:FALSE"]
+    made = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key, "-out", certificate]
+    subprocess.run(["openssl", "req", "-x509", *subject, *made], check=True, capture_output=True)
+    argv = ["node", Path(__file__).with_name("tls_proxy.cjs"), key, certificate, API_KEY, temporal.address]
+    with subprocess.Popen(argv, env={"PATH": TOOL_PATH}, stdout=subprocess.PIPE) as proxy:
+        try:
+            yield {
+                "TEMPORAL_ADDRESS": f"127.0.0.1:{int(proxy.stdout.readline())}",
+                "TEMPORAL_API_KEY": API_KEY,
+                "TEMPORAL_TLS_SERVER_CA_CERT_PATH": str(certificate),
+            }
+        finally:
+            proxy.kill()
+
+
+@contextmanager
+def collecting_spans():
+    """Yield the address of an OTLP collector, and the list that it fills."""
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+    spans = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent = ExportTraceServiceRequest.FromString(self.rfile.read(int(self.headers["content-length"])))
+            spans.extend(span for each in sent.resource_spans for scope in each.scope_spans for span in scope.spans)
+            self.send_response(200)
+            self.end_headers()
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", spans
+        finally:
+            server.shutdown()
+
+
 class Worker:
-    def __init__(self, user, name, slots=2):
-        self.home, self.log = user.root / f"worker-{name}", user.root / f"worker-{name}.log"
+    NAME = "$(pwd | grep -o 'worker-[a-z]' | tail -1 | cut -c8-)"
+    """Shell text with which an agent finds out whose it is."""
+
+    def __init__(self, user, name, slots=1, env=None):
+        self.name, self.home, self.log = name, user.root / f"worker-{name}", user.root / f"worker-{name}.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "loopwright", "worker", "--slots", str(slots)],
                 cwd=user.home,
-                env=user.env | {"LOOPWRIGHT_HOME": str(self.home)},
+                env=user.env | (env or {}) | {"LOOPWRIGHT_HOME": str(self.home)},
                 stdout=log,
                 stderr=log,
             )
         user.started.append(self.process)
 
     def wait_until(self, text):
-        wait_for(lambda: text in self.log.read_text() or self.process.poll() is not None)
+        wait_for(lambda: text in self.log.read_text() or self.process.poll() is not None, 120)
         assert text in self.log.read_text(), self.log.read_text()
         return self
 
-    def drain(self):
-        self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(60) == 0 and "Traceback" not in self.log.read_text(), self.log.read_text()
+    def signal(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+
+    def wait_for_end(self):
+        assert self.process.wait(120) == 0 and "Traceback" not in self.log.read_text(), self.log.read_text()
 
 
-def join(project, postgres, temporal):
-    """Give the project a bare remote, and its user a fleet. Returns the remote."""
-    remote = project.user.root / "origin.git"
+def start_workers(user, names, slots=1, env=None):
+    return [worker.wait_until("Ready") for worker in [Worker(user, name, slots, env) for name in names]]
+
+
+def drain(workers):
+    for worker in workers:
+        worker.signal()
+    for worker in workers:
+        worker.wait_for_end()
+
+
+def add_remote(project):
+    remote = project.user.root / f"{project.path.name}.git"
     project.git("init", "-q", "--bare", "--template=", "-b", "main", str(remote))
+    project.git("-C", str(remote), "config", "core.logAllRefUpdates", "true")
     project.git("remote", "add", "origin", str(remote))
     project.git("push", "-q", "-u", "origin", "main")
-    project.user.env |= {"LOOPWRIGHT_DATABASE_URL": postgres.new_database(), "TEMPORAL_ADDRESS": temporal.address}
     return remote

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from loopwright.api import acceptance, attention, reading, standing, wording
 from loopwright.core.records import Attempt, Outcome, Run
 from loopwright.core.text import count, moment, one_line
+from loopwright.engine import travel
 from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
+from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import Repo
 
 FIRST_LOOK = 7 * 86400
@@ -93,6 +96,8 @@ def compose(repo: Repo, since: float | None = None, again: bool = False, limit: 
     attempts = {run.id: journal.get(run.id, "attempt", Attempt)[: run.attempts] for run in (*fresh, *waiting)}
     changed = [run for run in fresh if run.outcome == Outcome.VERIFIED and run.branch]
     diffs = [run for run in (*waiting, *changed) if run.tree and run.outcome != Outcome.BLOCKED]
+    with suppress(GitError):  # with the remote out of reach, it lacks only their sizes
+        travel.fetch(journal, repo, *diffs)
     files = attention.sizes(repo, diffs)
 
     def entry(run: Run, why: Sequence[str], then: str = "") -> Entry:

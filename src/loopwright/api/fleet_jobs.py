@@ -1,5 +1,7 @@
 """What a worker does with an id. Each returns the seconds after which there is more to do, if there is."""
 
+import os
+import socket
 import time
 
 from loopwright.api import loops
@@ -65,7 +67,7 @@ def _drive(journal: Journal, run: Run, watcher: Watcher) -> Run:
     repo = _clone(journal, remotes.id_of(run.repo))
     clones.refresh(repo, unless_at=run.base)
     session = Session(journal, repo, run, watcher)
-    session.say("phase", f"Starting: {run.title}")
+    session.say("phase", f"Starting on the worker {os.getpid()}@{socket.gethostname()}: {run.title}")
     return drive(session)
 
 

@@ -10,6 +10,7 @@ from loopwright.api.job import Job
 from loopwright.api.results import Goal, Pass
 from loopwright.core.errors import UsageError
 from loopwright.core.records import Event, Run
+from loopwright.workspace.repo import Repo
 
 if TYPE_CHECKING:  # a caller who only reads does not pay for pydantic
     from loopwright.api.loop import Limits, Loop, One
@@ -68,7 +69,7 @@ class Project:
         return reading.inbox(self.root)
 
     def get(self, run_id: str) -> Run:
-        if (run := reading.run(run_id)).repo != str(self.root):
+        if (run := reading.run(run_id)).repo != Repo(self.root).key:
             raise UsageError(f"Run {run_id} belongs to another repository.")
         return run
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loopwright import agents
 from loopwright.api.working import open_for_work
-from loopwright.core import loop_file
+from loopwright.core import fleet, loop_file
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Loop
 from loopwright.core.text import plain
@@ -16,14 +16,14 @@ from loopwright.deliver import landing
 from loopwright.engine import start
 
 ROUTING = (
-    "LOOPWRIGHT_DATABASE_URL",
-    "TEMPORAL_ADDRESS",
     "ANTHROPIC_BASE_URL",
     "CLAUDE_CODE_USE_BEDROCK",
     "CLAUDE_CODE_USE_VERTEX",
     "CLAUDE_CODE_USE_FOUNDRY",
 )
 """Without one that the user's shell has, a key would go to another provider than it was meant for."""
+FLEET = (fleet.DATABASE, fleet.TEMPORAL)
+"""Without these, its passes would keep a journal of their own, and do every item again."""
 NO_LOGIN = "no Claude login was found"
 VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 FIRST_PROGRAM = re.compile(r"\s*([\w./+-]+)(?:\s|$)")
@@ -46,8 +46,8 @@ def rehearse(folder: Path, names: Sequence[str], routed: Sequence[str]) -> tuple
                     notes.append(f"{name}: {payer}.")
                 if payer.startswith(NO_LOGIN):
                     problems.append(f"{name}: {payer}. Log in, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN.")
-                if agent.program == "claude":
-                    problems += [f"{name}: {v} is set in your shell only." for v in routed if v not in os.environ]
+            needed = [v for v in routed if v in FLEET or any(agent.program == "claude" for agent in start.cast(loop))]
+            problems += [f"{name}: {v} is set in your shell only." for v in needed if v not in os.environ]
             landing.fetch(repo, landing.base_branch(repo, loop.base))  # a job has no ssh agent of this shell's
         except LoopwrightError as error:
             problems.append(f"{name}: {error}")

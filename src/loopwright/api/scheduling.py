@@ -196,9 +196,9 @@ def _script(job: Job) -> str:
 
 def _rehearse(job: Job, names: Sequence[str]) -> list[str]:
     """In a process that has the job's environment and nothing of this shell's, not even its terminal."""
-    from loopwright.api.rehearsal import ROUTING
+    from loopwright.api.rehearsal import FLEET, ROUTING
 
-    routing = [f"--routed={name}" for name in ROUTING if os.environ.get(name)]
+    routing = [f"--routed={name}" for name in (*ROUTING, *FLEET) if os.environ.get(name)]
     argv = _command("rehearse", *routing, "--", str(job.repo.root), *names)
     done = subprocess.run(
         argv, env=_environment(), cwd="/", stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True

@@ -16,6 +16,7 @@ def logs(run_id: str, follow: bool, as_json: bool) -> None:
     """
     from loopwright.api import reading
     from loopwright.cli import views
+    from loopwright.core import fleet
     from loopwright.core.home import run_folder
 
     events = reading.events(run_id, follow)
@@ -25,5 +26,7 @@ def logs(run_id: str, follow: bool, as_json: bool) -> None:
     for event in events:
         text = event.text.replace("\n", "\n" + " " * 18)
         click.echo(f"{time.strftime('%H:%M:%S', time.localtime(event.at))} {event.kind:<8} {text}")
-    click.echo(f"Prompts, transcripts and check logs: {run_folder(run_id)}")
+    is_elsewhere = fleet.database_url() and not run_folder(run_id).exists()
+    where = f"runs/{run_id} in the state folder of each worker named above" if is_elsewhere else run_folder(run_id)
+    click.echo(f"Prompts, transcripts and check logs: {where}")
     views.print_next(views.next_command(reading.run(run_id)))

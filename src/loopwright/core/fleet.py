@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
@@ -28,6 +29,10 @@ def has_workers() -> bool:
 def require_workers() -> None:
     if not has_workers():
         raise UsageError("No fleet is set up here.", f"Set {DATABASE} and {TEMPORAL}; see docs/fleet.md.")
+
+
+def without_keys(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if not PRIVATE.fullmatch(name)}
 
 
 def without_login(url: str) -> str:

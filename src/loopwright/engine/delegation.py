@@ -91,6 +91,7 @@ async def _see_through(client: Client, run_id: str) -> None:
             run_id,
             id=f"run-{run_id}",
             task_queue=fleet.RUNS,
+            task_timeout=temporal.TASK_TIMEOUT,
             id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
         )
     except (RPCError, WorkflowFailureError) as error:  # the journal says whether there is more to do

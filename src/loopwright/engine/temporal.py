@@ -4,10 +4,12 @@ import asyncio
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
+from datetime import timedelta
 from functools import cache
 from typing import Any, TypeVar
 
-from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
 from temporalio.runtime import Runtime, TelemetryConfig
@@ -18,6 +20,8 @@ from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import one_line
 
 REFUSALS = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
+TASK_TIMEOUT = timedelta(seconds=3)
+"""A workflow's step takes milliseconds. This is how long one waits that went to a frozen worker."""
 T = TypeVar("T")
 _connecting = threading.Lock()
 
@@ -48,6 +52,19 @@ def client() -> Client:
 
 def begin(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(coroutine, _loop())
+
+
+def ask(request: Coroutine[Any, Any, T]) -> T:
+    try:
+        return begin(request).result()
+    except RPCError as error:
+        raise explained(error) from None
+
+
+def count_workers() -> int:
+    """Temporal remembers one for five minutes."""
+    question = DescribeTaskQueueRequest(namespace=client().namespace, task_queue=TaskQueue(name=fleet.RUNS))
+    return len(ask(client().workflow_service.describe_task_queue(question)).pollers)
 
 
 @cache

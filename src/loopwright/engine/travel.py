@@ -78,16 +78,17 @@ def travels(journal: Journal, run: Run) -> bool:
     return journal.database.is_shared and bool(run.item)
 
 
-def fetch(journal: Journal, repo: Repo, run: Run) -> None:
-    """Bring here what other machines have made of the run."""
-    if travels(journal, run):
-        Remote(repo).fetch(f"+{run.ref('*')}:{run.ref('*')}")
-        if not repo.resolve(f"{run.base}^{{commit}}"):
-            Remote(repo).tip(_base_branch(journal, run))
+def fetch(journal: Journal, repo: Repo, *runs: Run) -> None:
+    """Bring here what other machines have made of these runs."""
+    if away := [run for run in runs if travels(journal, run)]:
+        Remote(repo).fetch(*(f"+{run.ref('*')}:{run.ref('*')}" for run in away))
+        for base, run in {run.base: run for run in away}.items():
+            if not repo.resolve(f"{base}^{{commit}}"):
+                Remote(repo).tip(_base_branch(journal, run))
 
 
 def unmerged_branches(journal: Journal, repo: Repo) -> set[str]:
-    if journal.database.is_shared and repo.key != str(repo.root):
+    if journal.database.is_shared and repo.git.optional("config", "remote.origin.url"):
         Remote(repo).fetch_branches_of_runs()
     return repo.unmerged_branches()
 

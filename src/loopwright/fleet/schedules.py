@@ -1,9 +1,9 @@
 """`schedule ... --to temporal`: a Temporal Schedule for each loop, which has some worker make a pass."""
 
-from collections.abc import Coroutine, Iterable
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cronsim import CronSim
 from temporalio import client as api
@@ -22,8 +22,6 @@ from loopwright.journal.store import Journal
 from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
-T = TypeVar("T")
-
 
 def install(folder: Path, name: str | None, only_print: bool) -> dict[str, Any]:
     journal, repo = open_for_work(folder)
@@ -41,7 +39,7 @@ def install(folder: Path, name: str | None, only_print: bool) -> dict[str, Any]:
                 raise UsageError(unpushed, "Workers read it from there, so commit and push it.")
             delegation.enlist(journal, repo, loop)
         for key, schedule in schedules.items():
-            _wait(_put(temporal.client(), key, schedule))
+            temporal.ask(_put(temporal.client(), key, schedule))
     files = {key: f"{schedule.state.note}\n" for key, schedule in schedules.items()}
     return {"scheduler": "temporal", "loops": [loop.name for loop in chosen], "files": files} | {
         "installed": not only_print,
@@ -51,25 +49,25 @@ def install(folder: Path, name: str | None, only_print: bool) -> dict[str, Any]:
 
 def remove(folder: Path, name: str | None) -> dict[str, Any]:
     """A pass that is under way goes on."""
-    installed = _wait(_installed(temporal.client(), Repo(folder), name))
+    installed = temporal.ask(_installed(temporal.client(), Repo(folder), name))
     if name and installed and name not in installed:
         raise UsageError(f"The loop {name!r} is not scheduled.", "See `loopwright schedule list --to temporal`.")
     gone = [each for each in installed if name in (None, each)]
     for each in gone:
-        _wait(temporal.client().get_schedule_handle(installed[each].id).delete())
+        temporal.ask(temporal.client().get_schedule_handle(installed[each].id).delete())
     return {"removed": bool(gone), "loops": [each for each in installed if each not in gone]}
 
 
 def listing(folder: Path, name: str | None) -> list[dict[str, Any]]:
     repo, rows = Repo(folder), []
-    installed = _wait(_installed(temporal.client(), repo, name))
+    installed = temporal.ask(_installed(temporal.client(), repo, name))
     tip = _default_tip(repo) if installed else ""
     outlines = {each.name: each for each in loop_outline.outlines(repo.root)}
     for each in (each for each in installed if name in (None, each)):
         state, found = LoopBook(Journal().database, repo.key, each).state(), installed[each]
         schedule, _, zone = (found.schedule.state.note or "").partition(" in ")
         is_stale = each in outlines and (
-            timing.check_schedule(outlines[each].schedule) != schedule or outlines[each].timezone not in ("", zone)
+            outlines[each].schedule != schedule or outlines[each].timezone not in ("", zone)
         )
         notes = [_unpushed(repo, tip, each) if each in outlines else "Its loop file is gone.", state.halted]
         notes += ["Its schedule has changed, so install it again." * is_stale, "disabled" * state.is_disabled]
@@ -152,10 +150,3 @@ async def _installed(client: api.Client, repo: Repo, name: str | None) -> dict[s
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
     return found
-
-
-def _wait(request: Coroutine[Any, Any, T]) -> T:
-    try:
-        return temporal.begin(request).result()
-    except RPCError as error:
-        raise temporal.explained(error) from None

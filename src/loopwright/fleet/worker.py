@@ -1,6 +1,7 @@
 """`loopwright worker`: take jobs until told to stop. The first signal drains it; the second hands its runs back."""
 
 import asyncio
+import logging
 import signal
 import traceback
 from collections.abc import Callable
@@ -11,12 +12,13 @@ from typing import Any
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
 from loopwright.api import fleet_jobs
 from loopwright.core.errors import LoopwrightError, Lost
 from loopwright.core.fleet import PASSES, RUNS
-from loopwright.core.text import count
+from loopwright.core.text import count, one_line
 from loopwright.engine import temporal
 from loopwright.engine.watcher import Watcher
 from loopwright.fleet.workflows import PassWorkflow, RunWorkflow
@@ -27,7 +29,7 @@ TRIES = 8
 
 
 async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
-    client, loop, draining = await temporal.connect(), asyncio.get_running_loop(), asyncio.Event()
+    client, loop, draining = await temporal.connect(_logging_to(runs)), asyncio.get_running_loop(), asyncio.Event()
     threads = ThreadPoolExecutor(slots + PASS_SLOTS)
 
     def on_signal() -> None:
@@ -89,3 +91,15 @@ async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
             await asyncio.gather(*(each.shutdown() for each in workers))
     except RuntimeError as error:
         raise temporal.explained(error) from None
+
+
+def _logging_to(watcher: Watcher) -> Runtime:
+    """Temporal's own warnings, as during an outage, become short lines of the worker's log."""
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            watcher.say("note", f"Temporal: {one_line(record.getMessage(), 240)}")
+
+    (logger := logging.getLogger("temporalio")).addHandler(Handler())
+    forwarded = LogForwardingConfig(logger, prepend_target_on_message=False)
+    return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig("WARN", forwarding=forwarded)))

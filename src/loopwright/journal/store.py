@@ -82,6 +82,13 @@ class Journal:
     def of_item(self, repo: str, loop: str, key: str) -> list[Run]:
         return self._where("repo = ? AND loop = ? AND item = ? ORDER BY created", repo, loop, key)
 
+    def of_items(self, repo: str, loop: str, done_since: float) -> list[Run]:
+        """The last run of each, but for those that are gone and were done before then."""
+        recent = "gone_at IS NULL OR done_at IS NULL OR done_at > ?"
+        return self._where(
+            f"id IN (SELECT run FROM items WHERE repo = ? AND loop = ? AND ({recent}))", repo, loop, done_since
+        )
+
     def of_pull_request(self, url: str) -> list[Run]:
         return self._where("pull_request = ? ORDER BY created", url)
 

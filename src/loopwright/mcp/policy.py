@@ -11,6 +11,7 @@ from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome
 from loopwright.journal.store import Journal
+from loopwright.workspace.repo import Repo
 
 RESUMED_BY_A_PASS = (None, Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR)
 
@@ -35,7 +36,9 @@ class Policy:
             raise _changed(f"The loop {name}")
         # A pass also resumes its loop's unfinished runs, each under the settings that it began with.
         journal = Journal()
-        unfinished = [run for run in journal.with_outcome(str(self.checkout), RESUMED_BY_A_PASS) if run.loop == name]
+        unfinished = [
+            run for run in journal.with_outcome(Repo(self.checkout).key, RESUMED_BY_A_PASS) if run.loop == name
+        ]
         stored = [each for run in unfinished if run.phase != "done" for each in journal.get(run.id, "loop", Loop)]
         if any(each.autonomy == "L3" for each in (loop, *stored)):
             raise UsageError(

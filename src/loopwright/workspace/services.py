@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from loopwright.core import fleet
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Services
 from loopwright.core.text import one_line
@@ -52,7 +53,7 @@ def running(
     stated = {name: value for name, value in env.items() if os.environ.get(name) != value}
     owed.write_text(json.dumps({"down": services.down, "cwd": str(cwd), "env": stated}))
     argv = ["/bin/sh", "-c", HOLD, "services", services.up, services.down, str(owed), str(ready)]
-    command = Launch(argv, {**os.environ, **env, **names(slot)}, grace=DOWN_SECONDS)
+    command = Launch(argv, {**fleet.without_keys(os.environ), **env, **names(slot)}, grace=DOWN_SECONDS)
     with ThreadPoolExecutor(1) as pool:
         held = pool.submit(_run, slot, command, cwd, output, math.inf, done.is_set)
         try:
@@ -74,7 +75,9 @@ def settle_debt(slot: "Slot") -> None:
     if _owed(slot).exists():
         owed = json.loads(_owed(slot).read_text() or "{}")
         if owed and os.path.isdir(owed["cwd"]):
-            command = Launch(launch.shell(owed["down"]), {**os.environ, **owed["env"], **names(slot)})
+            command = Launch(
+                launch.shell(owed["down"]), {**fleet.without_keys(os.environ), **owed["env"], **names(slot)}
+            )
             output = Output(slot.folder / "down")
             _run(slot, command, Path(owed["cwd"]), output, DOWN_SECONDS, lambda: False)
             if output.exit().code != 0:

@@ -20,7 +20,7 @@ from loopwright.workspace.repo import Repo
 __all__ = ["Finding", "examine"]
 
 ORDER = (
-    "git", "checkout", "state", "journal", "limits", "sandbox", "agent", "billing", "loop", "checks", "github",
+    "git", "checkout", "state", "journal", "fleet", "limits", "sandbox", "agent", "billing", "loop", "checks", "github",
     "schedule", "autonomy", "hooks",
 )  # fmt: skip
 
@@ -31,6 +31,7 @@ def examine(folder: Path) -> list[Finding]:
         *_caught("git", machine.git()),
         *_caught("state", machine.disk()),
         *_caught("journal", machine.journal()),
+        *_caught("fleet", machine.workers()),
         *_caught("sandbox", machine.confinement()),
     ]
     of = {each.topic: each for each in found}

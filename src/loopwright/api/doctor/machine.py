@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from loopwright.api.doctor.finding import Finding, Findings
-from loopwright.core import machine
+from loopwright.core import fleet, machine
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.home import state_home
 from loopwright.core.text import count, dollars, one_line
@@ -64,7 +64,7 @@ def journal() -> Findings:
     """`ok` only where the journal can be opened as it is: opening would create a missing one and upgrade an old one."""
     home = state_home()
     path, afresh = home / "journal.db", f"Restore it from a backup, or move {home} aside to start afresh."
-    if os.environ.get("LOOPWRIGHT_DATABASE_URL"):
+    if fleet.database_url():
         name = "The shared journal"
     elif not (version := _version(path, afresh)):
         if any(home.glob("runs/*")):
@@ -79,6 +79,18 @@ def journal() -> Findings:
         name = str(path)
     runs = Journal().database.execute("SELECT COUNT(*) FROM runs")[0][0]
     yield Finding("ok", "journal", f"{name} holds {count(runs, 'run')}")
+
+
+def workers() -> Findings:
+    if fleet.has_workers():
+        from loopwright.engine import temporal
+
+        if found := temporal.count_workers():
+            yield Finding("ok", "fleet", f"Temporal has lately heard from {count(found, 'worker')}")
+        else:
+            yield Finding(
+                "warning", "fleet", "No worker has asked Temporal for runs lately.", "Run `loopwright worker`."
+            )
 
 
 def _version(path: Path, afresh: str) -> int:

@@ -102,7 +102,7 @@ class Ground:
         journal, agent = Journal(), Agent(f"cmd:{script}", name="scripted")
         loop = replace(self.loop, maker=agent, fixer=agent, limits=limits or self.loop.limits)
         known = None if base else self.baseline
-        run = Run(start.new_id(journal), str(self.repo.root), "drill", "A drill", base or self.base, time.time())
+        run = Run(start.new_id(journal), self.repo.key, "drill", "A drill", base or self.base, time.time())
         run = replace(run, phase="make") if known else run
         task = Task("report" if self.only_reports else "goal", "This is a drill.")
         with ownership.claim(run.id):

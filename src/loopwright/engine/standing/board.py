@@ -30,10 +30,11 @@ class Card:
 def cards(journal: Journal, book: LoopBook) -> list[Card]:
     """Done items are shown for a week, counted from the first call that finds them done."""
     now, shown = time.time(), []
+    runs = {run.id: run for run in journal.of_items(book.repo, book.name, now - DONE_SHOWN_FOR)}
     for tracked in book.items():
         if tracked.gone_at and tracked.done_at and now - tracked.done_at >= DONE_SHOWN_FOR:
             continue
-        run = journal.run(tracked.run) if tracked.run and journal.exists(tracked.run) else None
+        run = runs.get(tracked.run or "")
         state, note = _standing(tracked, run)
         done_at = (tracked.done_at or now) if state == "done" else None
         if done_at != tracked.done_at:
