@@ -15,6 +15,7 @@ from support import fleet
 from support.github import GitHubServer
 from support.history import as_user, typed
 from support.items import ADD_CALLER, LINKED, RENAME
+from support.loops import loop_file
 from support.project import User, answer, finish, wait_for
 
 import loopwright
@@ -161,9 +162,8 @@ def test_the_same_commands_show_and_steer_what_workers_did(team, user, project, 
 
 def test_a_report_and_a_red_base_are_worked_on_and_a_secret_stays_with_its_worker(user, project):
     secret = "ghp_" + "a1B2" * 9
-    work_loop(project, "look", autonomy="L1", maker=f"cmd:{answer(report='All is well.')}")
-    project.write({"key": secret[:9]})
-    leaks = f"cmd:case $LOOPWRIGHT_ATTEMPT in 1) echo {secret[:4]}''{secret[4:]} > key;; esac; touch mended"
+    loop_file(project, "look", autonomy="L1", maker=f"cmd:{answer(report='All is well.')}")
+    leaks = f"cmd:case $LOOPWRIGHT_ATTEMPT in 1) echo {secret[:4]}''{secret[4:]} > key;; *) rm key;; esac; touch mended"
     work_loop(project, "green", discover="red", maker=leaks, checks=["test -e mended"])
     push(project)
 

@@ -75,7 +75,7 @@ def _make_ready(journal: Journal, repo: Repo, run: Run, is_new: bool) -> None:
         travel.Luggage(journal, repo, run).see_off()
         run.outcome, run.reason, run.resets_at = None, "", None
     except LoopwrightError as error:
-        run.outcome, run.reason = Outcome.ERROR, plain(f"Its base could not be pushed for the fleet: {error}")
+        run.outcome, run.reason = Outcome.ERROR, plain(f"It could not be sent to the fleet: {error}")
     journal.save(run)
 
 

@@ -1,6 +1,7 @@
 """In a fleet, a loop's runs go from machine to machine. Their trees go through refs on the remote."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 from loopwright.core import codec
@@ -9,6 +10,7 @@ from loopwright.core.loop import Loop
 from loopwright.core.records import Run
 from loopwright.engine.sharing import work
 from loopwright.journal.store import Journal
+from loopwright.workspace import clones
 from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
@@ -28,12 +30,14 @@ class Luggage:
         if self.run.attempts:
             fetch(self.journal, self.repo, self.run)
         self.send(even_base=not is_known)
+        if not is_known and not self._sent["refs"] and self.repo.resolve(self.run.ref("base")):
+            raise self._private()
 
     def send(self, even_base: bool = False) -> None:
         """Call it before the journal names a new tree, so that whoever reads the name can fetch the tree."""
         repo, run = self.repo, self.run
         file = {"run": json.loads(codec.dump(run)), "documents": self._documents()}
-        now = work.with_refs(repo, run.id, file, work.refs_by_run(repo, run.id)[run.id], self._sent)
+        now = work.with_refs(repo, run.id, file, work.refs_by_run(repo, run.id)[run.id], self._sent, self._is_public)
         new = dict(now["refs"].items() - self._sent["refs"].items())
         if new.keys() - {"base"} or (new and even_base):
             self.journal.database.require_fence()
@@ -42,6 +46,8 @@ class Luggage:
 
     def deliver(self, commit: str, branch: str) -> None:
         """Make the branch on the remote, once: where a worker that died got there first, its commit stands."""
+        if not self._sent["refs"] and not self._is_public:
+            raise self._private()
         ref = self.run.ref("delivered")
         self.journal.database.require_fence()
         if self.remote.push(commit, branch, also=ref):
@@ -66,6 +72,17 @@ class Luggage:
                 self.journal.save(run)
             query = f"UPDATE documents SET body = REPLACE(body, ?, ?) WHERE run = ? AND {WITH_TREES}"
             self.journal.database.execute(query, [missing, base, run.id])
+
+    @cached_property
+    def _is_public(self) -> bool:
+        """A fleet starts runs from the remote's commits. One copied from a laptop's journal may hold unpushed ones."""
+        is_new = clones.is_clone(self.repo) or not self.journal.events(self.run.id)
+        return is_new or self.remote.has(self.run.ref("base"))
+
+    def _private(self) -> LoopwrightError:
+        return LoopwrightError(
+            f"Run {self.run.id} builds on commits that were never pushed.", "Push them, and resume it."
+        )
 
     def _documents(self) -> dict[str, Any]:
         query = f"SELECT kind, number, body FROM documents WHERE run = ? AND {WITH_TREES}"

@@ -51,6 +51,9 @@ class Remote:
             self.fetch(f"+{ref}:{mirror}")
         return self.repo.resolve(mirror)
 
+    def has(self, ref: str) -> bool:
+        return bool(self._git("ls-remote", "--", self.name, ref))
+
     def push(self, commit: str, branch: str, also: str = "") -> bool:
         """False if the branch holds commits that `commit` lacks. `also` is a run's ref, set along with it."""
         try:

@@ -24,10 +24,13 @@ def refs_by_run(repo: Repo, only: str = "") -> dict[str, Refs]:
     return found
 
 
-def with_refs(repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: dict[str, Any]) -> dict[str, Any]:
+def with_refs(
+    repo: Repo, run: str, file: dict[str, Any], refs: Refs, agreed: dict[str, Any], is_public: bool = False
+) -> dict[str, Any]:
     """The run's file with the commits that may travel. Where it names a tree that may not, it names the base's."""
     row, withheld = file["run"], set(agreed.get("withheld", ()))
-    if _holds_private_commits(repo, {commit for commit, _ in refs.values()} - set(agreed.get("refs", {}).values())):
+    unsent = {commit for commit, _ in refs.values()} - set(agreed.get("refs", {}).values())
+    if not is_public and _holds_private_commits(repo, unsent):
         return file | {"refs": agreed.get("refs", {}), "withheld": sorted(withheld)}
     if not row["item"] or "base" not in refs:  # a failed read, which starts from a private HEAD, or a pruned run
         return file | {"refs": {n: refs[n][0] for n in refs.keys() & {"delivered"}}, "withheld": sorted(withheld)}
