@@ -82,7 +82,8 @@ class Session(ExitStack):
 
     def save(self) -> None:
         self.run.seconds = time.monotonic() - self._clock_zero
-        self.send()
+        if self.luggage:
+            self.luggage.send(if_named=True)
         self.journal.save(self.run)
 
     def send(self) -> None:

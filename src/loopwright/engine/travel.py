@@ -7,7 +7,7 @@ from typing import Any
 from loopwright.core import codec
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Loop
-from loopwright.core.records import Run
+from loopwright.core.records import Outcome, Run
 from loopwright.engine.sharing import work
 from loopwright.journal.store import Journal
 from loopwright.workspace import clones
@@ -23,6 +23,7 @@ class Luggage:
     def __init__(self, journal: Journal, repo: Repo, run: Run) -> None:
         self.journal, self.repo, self.run, self.remote = journal, repo, run, Remote(repo)
         self._sent: dict[str, Any] = {"refs": {}}
+        self._named: tuple[set[str], bool] | None = None
 
     def see_off(self) -> None:
         """Before a worker takes it. Most runs start from a commit that the remote has, and send nothing."""
@@ -33,16 +34,24 @@ class Luggage:
         if not is_known and not self._sent["refs"] and self.repo.resolve(self.run.ref("base")):
             raise self._private()
 
-    def send(self, even_base: bool = False) -> None:
-        """Call it before the journal names a new tree, so that whoever reads the name can fetch the tree."""
+    def send(self, even_base: bool = False, if_named: bool = False) -> None:
+        """Call it before the journal names a new tree, so that whoever reads the name can fetch the tree.
+
+        `if_named` asks git nothing while the run names the same trees as last time, and has the same verdict on them.
+        """
         repo, run = self.repo, self.run
         file = {"run": json.loads(codec.dump(run)), "documents": self._documents()}
+        named = (set(work.trees(file)), run.phase in ("deliver", "done") or run.outcome == Outcome.NEEDS_APPROVAL)
+        if if_named and named == self._named:
+            return
+        self._named = None
         now = work.with_refs(repo, run.id, file, work.refs_by_run(repo, run.id)[run.id], self._sent, self._is_public)
         new = dict(now["refs"].items() - self._sent["refs"].items())
         if new.keys() - {"base"} or (new and even_base):
             self.journal.database.require_fence()
             self.remote.put({run.ref(name): commit for name, commit in new.items()})
             self._sent = now
+        self._named = named
 
     def deliver(self, commit: str, branch: str) -> None:
         """Make the branch on the remote, once: where a worker that died got there first, its commit stands."""
@@ -53,7 +62,7 @@ class Luggage:
         if self.remote.push(commit, branch, also=ref):
             self._sent["refs"]["delivered"] = commit
         elif (theirs := self.remote.tip(branch)) and self.repo.tree_of(theirs) == self.repo.tree_of(commit):
-            commit = theirs
+            commit, self._named = theirs, None
         else:
             raise LoopwrightError(f"The branch {branch} exists on the remote and holds something else.", "Rename it.")
         self.repo.keep(ref, commit)
