@@ -65,6 +65,9 @@ def merge_leaving_conflicts(repo: Repo, base: str, ours: str, theirs: str) -> tu
 def _merge_lines(repo: Repo, base: str, ours: str, contested: Mapping[str, Entry | None]) -> tuple[str, list[str]]:
     conflicts = []
     for path, entry in contested.items():
+        if path not in repo.files(base):  # both added it, and `git apply --cached` would write ours into the checkout
+            conflicts.append(path)
+            continue
         patch = repo.diff(base, repo.edited(base, {path: entry}), "-p", "--binary", "--full-index")
         with repo.private_index() as git:
             git("read-tree", ours)
