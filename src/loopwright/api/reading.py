@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from loopwright.api import checkouts
 from loopwright.core.errors import UsageError
 from loopwright.core.records import Attempt, Event, Outcome, Run
 from loopwright.core.redact import redact
@@ -86,6 +85,8 @@ def events(run_id: str, follow: bool = False) -> Iterator[Event]:
 
 def repo_of(found: Run) -> Repo:
     if Journal().database.is_shared:
+        from loopwright.api import checkouts  # `status` does not pay for importing the engine
+
         return checkouts.holding(found)
     if not Path(found.repo).is_dir():
         raise UsageError(f"The checkout of run {found.id} is no longer at {found.repo}.", "Move it back.")
