@@ -85,7 +85,7 @@ def test_runs_are_stored_and_found(journal):
     rulings.keep(journal, "old", 1, ruling)
     assert rulings.acted_on(journal, "r") == rulings.acted_on(journal, "r", "backlog") == rulings.of_run(journal, "old")
     assert sorted(retention.quiet_runs(journal.database, "r", now + 9)) == ["new", "old"]
-    retention.forget_events(journal.database, "old")
+    retention.forget_events(journal.database, ["old"])
     assert not journal.events("old")
 
 

@@ -18,8 +18,8 @@ def runs_of_listed_items(database: Database, repo: str) -> set[str]:
     return {row[0] for row in database.execute(query, [repo])}
 
 
-def forget_events(database: Database, run: str) -> None:
-    database.execute("DELETE FROM events WHERE run = ?", [run])
+def forget_events(database: Database, runs: list[str]) -> None:
+    database.execute(f"DELETE FROM events WHERE run IN ({', '.join('?' * len(runs))})", runs)
 
 
 def forget_old_rows(database: Database, repo: str, before: float, event_prefix: str) -> None:

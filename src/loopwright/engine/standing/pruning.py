@@ -1,6 +1,9 @@
 """Once a day, drop what old runs left behind. Runs, their costs and their branches stay."""
 
 import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import islice
 
 from loopwright.core.home import run_folder
 from loopwright.core.records import Decision, Outcome, Run
@@ -14,25 +17,35 @@ from loopwright.workspace.repo import Repo
 
 DAY = 86400
 KEPT_FOR = 30 * DAY
+AT_ONCE, SECONDS_A_PASS = 50, 1
 
 
 def prune(journal: Journal, repo: Repo) -> None:
-    now, stamp, root = time.time(), repo.state / "pruned", repo.key
+    """A large backlog is spread over several passes."""
+    now, stamp = time.time(), repo.state / "pruned"
     today = str(int(now // DAY))
     if stamp.exists() and stamp.read_text() == today:
         return
     stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.write_text(today)
-    retention.forget_old_rows(journal.database, root, now - KEPT_FOR, commits.PREFIX)
-    if not (old := retention.quiet_runs(journal.database, root, now - KEPT_FOR)):
+    retention.forget_old_rows(journal.database, repo.key, now - KEPT_FOR, commits.PREFIX)
+    if not (old := retention.quiet_runs(journal.database, repo.key, now - KEPT_FOR)):
         return
-    current, unmerged = retention.runs_of_listed_items(journal.database, root), travel.unmerged_branches(journal, repo)
-    waiting = {run.id for run in journal.unapplied(root) if run.branch in unmerged}
-    for run_id in old:
-        with ownership.claim(run_id) as won:
-            run = journal.run(run_id)
-            if won and run_id not in waiting and _is_settled(journal, run, run_id in current):
-                _drop(journal, repo, run, run_id in current)
+    current = retention.runs_of_listed_items(journal.database, repo.key)
+    unmerged = travel.unmerged_branches(journal, repo)
+    waiting = {run.id for run in journal.unapplied(repo.key) if run.branch in unmerged}
+
+    def may_go(run_id: str) -> bool:
+        return run_id not in waiting and _is_settled(journal, journal.run(run_id), run_id in current)
+
+    ripe, until = filter(may_go, old), time.monotonic() + SECONDS_A_PASS
+    while batch := list(islice(ripe, AT_ONCE)):
+        with ExitStack() as claims:
+            ours = [run_id for run_id in batch if claims.enter_context(ownership.claim(run_id)) and may_go(run_id)]
+            _drop(journal, repo, [journal.run(run_id) for run_id in ours], current)
+        if time.monotonic() > until:
+            stamp.unlink(missing_ok=True)
+            return
 
 
 def _is_settled(journal: Journal, run: Run, is_current: bool) -> bool:
@@ -44,13 +57,18 @@ def _is_settled(journal: Journal, run: Run, is_current: bool) -> bool:
     return run.outcome in (Outcome.FAILED, Outcome.ERROR) and not run.tree and not is_current
 
 
-def _drop(journal: Journal, repo: Repo, run: Run, is_current: bool) -> None:
+def _drop(journal: Journal, repo: Repo, runs: Sequence[Run], current: set[str]) -> None:
     """The events go last: while they are there, a pruning that was cut short is done again."""
-    travel.fetch(journal, repo, run)
-    refs = repo.git("for-each-ref", "--format=%(refname)", run.ref("")).split()
-    kept = [run.ref("delivered")] * is_current  # a task that comes after it starts from there
-    if travel.travels(journal, run):
-        Remote(repo).put({ref: "" for ref in refs if ref not in kept})
-    repo.git("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs if ref not in kept).encode())
-    files.remove(run_folder(run.id))
-    retention.forget_events(journal.database, run.id)
+    if not runs:
+        return
+    for run in runs:
+        travel.fetch(journal, repo, run)
+    kept = {run.ref("delivered") for run in runs if run.id in current}  # a task that comes after it starts from there
+    listed = repo.git("for-each-ref", "--format=%(refname)", *(run.ref("") for run in runs)).split()
+    refs = [ref for ref in listed if ref not in kept]
+    if travelled := tuple(run.ref("") for run in runs if travel.travels(journal, run)):
+        Remote(repo).put({ref: "" for ref in refs if ref.startswith(travelled)})
+    repo.git("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in refs).encode())
+    for run in runs:
+        files.remove(run_folder(run.id))
+    retention.forget_events(journal.database, [run.id for run in runs])
