@@ -103,8 +103,8 @@ def test_before_and_after_in_a_description_is_no_order():
         ("# A\n    - [ ] a", ":2: this looks like a task"),
         ("<details>\n- [ ] a\n</details>", ":2: this looks like a task"),
         ("- [ ] a\n```\n- [ ] b\n", ":2: this code fence is never closed"),
-        pytest.param("- [ ] a\n" * 1001, "over the limit of 1,000", id="many"),
-        pytest.param("a" * 1_000_001, "over the limit of 1,000,000", id="large"),
+        pytest.param("- [ ] a\n" * 10_001, "over the limit of 10,000", id="many"),
+        pytest.param("a" * 5_000_001, "over the limit of 5,000,000", id="large"),
     ],
 )
 def test_a_wrong_list_names_the_line_and_the_cause(text, expected):

@@ -16,8 +16,8 @@ from loopwright.core.text import one_line, plain
 from loopwright.discover import task_outline
 from loopwright.discover.task_outline import BOX, BULLET, OTHER_MARKS, Entry
 
-LARGEST_LIST = 1_000_000
-MOST_TASKS = 1000
+LARGEST_LIST = 5_000_000
+MOST_TASKS = 10_000
 LONGEST_TITLE = 300
 # Japanese input methods type the full-width forms of brackets, colons and commas.
 NOTE = re.compile(r"`[^`]*`|[(\uff08](id|after)[:\uff1a]((?:[^()\uff08\uff09]|\([^()]*\))*)[)\uff09]", re.I)
