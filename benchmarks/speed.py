@@ -19,16 +19,16 @@ LOOP = "---\nautonomy: L2\ndiscover: {tasks: TASKS.md}\nchecks: ['true']\nmaker:
 
 
 def filler(size: int) -> dict[str, str]:
-    return {f"data/{n // 100}/{n}.txt": f"{n}\n" for n in range(size)}
+    return {f"packages/group-{n // 2000}/src/module_{n // 50}/component_{n}.txt": f"{n}\n" for n in range(size)}
 
 
 def commit_files(root: Path, files: dict[str, str]) -> None:
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(content)
-    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@localhost", "-c", "gc.auto=0")
-    for command in (("init", "-q", "-b", "main"), ("add", "-A"), ("commit", "-qm", "Start")):
-        subprocess.run(["git", *identity, *command], cwd=root, check=True)
+    """Packed, as in a clone."""
+    start = f"commit refs/heads/main\ncommitter Benchmark <benchmark@localhost> {time.time():.0f} +0000\ndata 0\n"
+    stream = "".join(f"M 644 inline {name}\ndata {len(text.encode())}\n{text}\n" for name, text in files.items())
+    root.mkdir(parents=True, exist_ok=True)
+    for command in (("init", "-q", "-b", "main"), ("fast-import", "--quiet"), ("reset", "-q", "--hard")):
+        subprocess.run(["git", *command], cwd=root, input=(start + stream).encode(), check=True)
 
 
 def measure(folder: Path, size: int) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """Which paths no agent may change. Patterns are written as in `.gitignore`."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -28,8 +29,16 @@ def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(patterns, backend="simple")
 
 
+@cache
+def _telling_words(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """One that each match must contain. Most of a large repository's paths hold none, and are passed over quickly."""
+    words = {max(re.findall(r"[\w-]*", pattern.partition("[")[0]), key=len) for pattern in patterns}
+    return re.compile("|".join(words))
+
+
 def matches(patterns: Sequence[str], path: str) -> bool:
-    return _spec(tuple(patterns)).match_file(path)
+    patterns = tuple(patterns)
+    return bool(_telling_words(patterns).search(path)) and _spec(patterns).match_file(path)
 
 
 def regexes(patterns: Sequence[str]) -> list[str]:

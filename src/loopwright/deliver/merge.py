@@ -10,7 +10,8 @@ from pathlib import Path
 from loopwright.core.errors import ConflictError
 from loopwright.core.text import some
 from loopwright.workspace.git import GitError
-from loopwright.workspace.repo import SYMLINK, Entry, Repo
+from loopwright.workspace.listing import SYMLINK, Entry
+from loopwright.workspace.repo import Repo
 
 ASIDE = ".conflict-"
 MARKER = re.compile(rb"^(?:<{7} .*?|>{7} .*?|\|{7} .*?|={7})(?=\r?$)", re.MULTILINE)

@@ -55,7 +55,7 @@ def account(session: Session, tree: str) -> Gate | None:
     sides = {name: repo.files(own) for name, own in brief.trees.items()}
     if left := unresolved(repo, tree, brief.tree, brief.conflicts, [session.run.base, *brief.trees.values()]):
         return Gate("team", "failed", plain(f"a conflict is unresolved: markers or copies are left in {some(left)}"))
-    doubts = [f"{name} changed nothing" for name, side in sides.items() if side == base]
+    doubts = [f"{name} changed nothing" for name, own in brief.trees.items() if not repo.changes(session.run.base, own)]
     for path in brief.conflicts:
         whole = [base.get(path), *(side.get(path) for side in sides.values())]
         lost = [name for name, side in sides.items() if side.get(path) not in (base.get(path), files.get(path))]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from loopwright.core import paths
 from loopwright.core.redact import name_secret
-from loopwright.workspace.repo import SUBMODULE, SYMLINK, Change, Entry, Repo
+from loopwright.workspace.listing import SUBMODULE, SYMLINK, Entry
+from loopwright.workspace.repo import Change, Repo
 
 LARGEST_FILE = 5 * 2**20
 LARGEST_CHANGE = 25 * 2**20

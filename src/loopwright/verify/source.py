@@ -31,8 +31,9 @@ def findings(repo: Repo, base: str, edits: exam.Exam, baseline: Baseline, held: 
 
 def _tests(repo: Repo, base: str, failing: set[str], held: Sequence[str]) -> dict[str, bytes]:
     """Those that failed first, in case there are too many. Never a held-out one: a finding quotes its values."""
-    found = {p: entry for p, entry in repo.files(base).items() if p not in held and (p in failing or exam.is_test(p))}
-    paths, chosen, total = sorted(found, key=lambda path: path not in failing), [], 0
+    found = repo.files(base)
+    tests = (path for path in found if (path in failing or exam.is_test(path)) and path not in held)
+    paths, chosen, total = sorted(tests, key=lambda path: path not in failing), [], 0
     for path, size in zip(paths, repo.sizes([found[path] for path in paths]), strict=True):
         if size <= LARGEST_TEST and (total := total + size) <= ALL_TESTS:
             chosen.append(path)

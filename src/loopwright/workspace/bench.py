@@ -84,7 +84,8 @@ class Bench:
         """Hold a clean copy of `tree`, whatever ran here before. An agent sees only the credentials `granted`."""
         site = self.site
         changed = [change.path for change in self.repo.changes(site.base, tree)]
-        tracked = list({**self.repo.files(site.base), **dict.fromkeys(changed)})
+        in_base = self.repo.files(site.base)
+        tracked = [*in_base, *(path for path in changed if path not in in_base)]
         place = Place(self.repo.root, self.path, self.private, tracked, changed, site.loop.checks or (), self._install)
         self.environments = environments.find(place)
         kept = [folder for environment in self.environments for folder in environment.kept]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Check, Loop
-from loopwright.workspace.repo import Entry, Repo
+from loopwright.workspace.listing import Entry
+from loopwright.workspace.repo import Repo
 
 # A held-out check may also name the source that it examines, or the ordinary tests, and those must stay.
 LOOKS_HELD = re.compile(r"(?i)test|spec|hold|held|hidden|secret|accept|private|check|golden|expected")
@@ -61,7 +62,7 @@ def _paths(repo: Repo, check: Check) -> Iterator[tuple[Path, bool]]:
 
 
 def _below(files: Mapping[str, Entry], name: str) -> dict[str, Entry]:
-    return {path: entry for path, entry in files.items() if path == name or path.startswith(f"{name}/")}
+    return {path: files[path] for path in files if path == name or path.startswith(f"{name}/")}
 
 
 def names(held: Held, repo: Repo) -> Sequence[str]:

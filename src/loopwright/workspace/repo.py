@@ -5,8 +5,9 @@ import io
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,16 +16,15 @@ from loopwright.core import fleet
 from loopwright.core.errors import UsageError
 from loopwright.core.home import state_home, work_home
 from loopwright.workspace.git import Git, GitError, nul_joined
+from loopwright.workspace.listing import SUBMODULE, Entry, Listing
 
-SYMLINK, SUBMODULE = "120000", "160000"
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv")
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+MOST_EDITS = 2000
 
-
-@dataclass(frozen=True)
-class Entry:
-    mode: str
-    object: str
+# Shared by all the runs of this process.
+_read_whole: dict[Path, tuple[str, Listing]] = {}
+_reading = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ class Repo:
             raise
         self.root, self.git_dir, self.common_dir = map(Path, paths)
         self.git = Git(self.root)
-        self._listings: dict[str, dict[str, Entry]] = {}
-        self._remembered = lru_cache(maxsize=16)(self.git)
+        self._remembered = lru_cache(maxsize=64)(self.git)
 
     @cached_property
     def key(self) -> str:
@@ -90,12 +89,16 @@ class Repo:
         """What git says of objects that are named by their ids never changes, so it is asked once."""
         return self._remembered if all(map(OBJECT_ID.fullmatch, revisions)) else self.git
 
-    def files(self, tree: str) -> dict[str, Entry]:
-        """Everything in a tree or commit, which must be given by its id."""
-        if tree not in self._listings:
-            lines = (line.split("\t", 1) for line in self.git.names("ls-tree", "-r", "-z", tree))
-            self._listings[tree] = {path: Entry(about[:6], about.rpartition(" ")[2]) for about, path in lines}
-        return self._listings[tree]
+    def files(self, tree: str) -> Listing:
+        """Everything in a tree or commit, which must be given by its id. One is read whole, and serves for the rest."""
+        with _reading:
+            if known := _read_whole.get(self.common_dir):
+                with suppress(GitError):  # git has since dropped the known one
+                    if len(changes := self.changes(known[0], tree)) <= MOST_EDITS:
+                        return known[1].edited({change.path: change.new for change in changes})
+            _read_whole.clear()
+            _read_whole[self.common_dir] = tree, Listing.read(self.git, tree)
+            return _read_whole[self.common_dir][1]
 
     def changes(self, old: str, new: str) -> list[Change]:
         def entry(mode: str, name: str) -> Entry | None:

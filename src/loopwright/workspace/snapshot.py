@@ -1,6 +1,7 @@
 """Turn a folder's files into a git tree, through an index that the runner owns."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from loopwright.core.errors import UsageError
 from loopwright.workspace.git import Git, nul_joined
-from loopwright.workspace.repo import SUBMODULE, Repo
+from loopwright.workspace.repo import Repo
 
 SUBJECT = "Snapshot of uncommitted edits"
 # Never work, even in a project whose .gitignore forgets them. No trailing slash: a link must match too.
@@ -17,6 +18,7 @@ LITTER = (
     ".ruff_cache", ".hypothesis", ".coverage", ".tox", ".nox", ".eslintcache", ".DS_Store",
 )  # fmt: skip
 GENERATED_FOLDER_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
+FLAGGED = re.compile(rb"\0([^H\0][^\0]*)")
 UNFINISHED = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -69,7 +71,7 @@ def checkout_index(repo: Repo) -> Iterator[Git]:
     with repo.private_index() as git:
         if (repo.git_dir / "index").exists():
             shutil.copy2(repo.git_dir / "index", git.env["GIT_INDEX_FILE"])  # git relies on its mtime
-        flagged = [line for line in git.names("ls-files", "-z", "-v") if line[0] != "H"]
+        flagged = list(map(os.fsdecode, FLAGGED.findall(b"\0" + git.raw("ls-files", "-z", "-v"))))
         if any(line[0] in "Mm" for line in flagged):
             raise UsageError("This checkout has unresolved conflicts.", "Resolve those that `git status` lists.")
         # A file that a sparse checkout leaves out was not deleted.
@@ -98,8 +100,7 @@ def uncommitted(repo: Repo) -> list[str]:
 
 def edited_submodules(repo: Repo, base: str) -> list[str]:
     """Those with edits that no snapshot can hold, since a tree records only a submodule's commit."""
-    listed = (path for path, entry in repo.files(base).items() if entry.mode == SUBMODULE)
-    checked_out = (path for path in listed if (repo.root / path / ".git").exists())
+    checked_out = (path for path in repo.files(base).submodules() if (repo.root / path / ".git").exists())
     return [path for path in checked_out if Git(repo.root / path)("status", "--porcelain", "-uno")]
 
 

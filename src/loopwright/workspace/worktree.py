@@ -18,7 +18,7 @@ from pathlib import Path
 
 from loopwright.workspace import files
 from loopwright.workspace.git import Git, GitError
-from loopwright.workspace.repo import SUBMODULE, Repo
+from loopwright.workspace.repo import Repo
 from loopwright.workspace.snapshot import stage_all
 
 # `binary` is a macro, which an agent could otherwise define anew.
@@ -76,8 +76,8 @@ class Worktree:
         """Lay out each submodule that the user has checked out, at the commit that is recorded."""
         if not (self.path / ".gitmodules").exists():
             return
-        for path, entry in self.repo.files(commit).items():
-            if entry.mode == SUBMODULE and (self.repo.root / path / ".git").exists():
+        for path, entry in self.repo.files(commit).submodules().items():
+            if (self.repo.root / path / ".git").exists():
                 admin = self.admin / "modules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:10]
                 inner = Worktree(Repo(self.repo.root / path), files.inside(self.path, path), admin)
                 if inner.path.is_symlink():
@@ -102,8 +102,8 @@ class Worktree:
 
     def _attributes(self, base: str) -> bytes:
         """The base's rules, rooted at the top. In info/attributes they outrank any that an agent writes."""
-        found = {p: e for p, e in self.repo.files(base).items() if os.path.basename(p) == ".gitattributes"}
-        paths = sorted(found, key=len)
+        found = self.repo.files(base)
+        paths = sorted((path for path in found if f"/{path}".endswith("/.gitattributes")), key=len)
         rules = []
         for path, content in zip(paths, self.repo.read([found[path] for path in paths]), strict=True):
             folder = os.fsencode(path.removesuffix(".gitattributes").replace(" ", "[[:space:]]"))

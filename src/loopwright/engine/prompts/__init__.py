@@ -15,7 +15,8 @@ from loopwright.engine.brief import Brief
 from loopwright.engine.session import Session
 from loopwright.verify.digest import digest
 from loopwright.verify.judge import SUSPICION
-from loopwright.workspace.repo import SYMLINK, Repo
+from loopwright.workspace.listing import SYMLINK
+from loopwright.workspace.repo import Repo
 
 LONGEST_DIFF = 60_000
 LONGEST_NOTES = 40_000

@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 from loopwright.core.errors import LoopwrightError
 from loopwright.journal.shared import Files
+from loopwright.workspace.listing import Entry, Listing
 from loopwright.workspace.remote import Remote
-from loopwright.workspace.repo import Entry, Repo
+from loopwright.workspace.repo import Repo
 
 DEFAULT, NAMED_IN = "loopwright-state", ".loops/state-branch"
 FORMAT, FORMAT_FILE, PAGE = 1, "loopwright.json", "STATE.md"
@@ -35,7 +36,7 @@ class StateBranch:
         self.tip = self.remote.tip(self.name)
         # A branch of another name starts as a copy of the default one.
         self.source = self.tip or (self.remote.tip(DEFAULT) if self.name != DEFAULT else None)
-        self.entries = repo.files(self.source) if self.source else {}
+        self.entries: Mapping[str, Entry] = Listing.read(repo.git, self.source) if self.source else {}
         if self.source and FORMAT_FILE not in self.entries:
             raise LoopwrightError(
                 f"The branch {self.name} on origin is not a state branch, and was left alone.",

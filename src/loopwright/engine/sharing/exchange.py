@@ -52,8 +52,7 @@ class Exchange:
         raise LoopwrightError("The state branch was busy each time that it was tried.", "Try again.")
 
     def _try(self, lease_for: Callable[[Files], Lease], push: bool) -> Files | None:
-        repo = Repo(self.repo.root)  # a long pass would fill one's cache of listings
-        branch, rows = StateBranch(repo, self.loop.name), Rows(self.journal, repo, self.loop)
+        branch, rows = StateBranch(self.repo, self.loop.name), Rows(self.journal, self.repo, self.loop)
         try:
             theirs = self._without_the_vanished(branch.files)
             lease = lease_for(theirs)
@@ -72,7 +71,7 @@ class Exchange:
         merged |= {LEASE: lease} if lease else {}
         if not push or (branch.tip and not _is_news(branch.files, merged)):
             return theirs
-        if not branch.replace(merged, rows.scrubbed(state_page.section(self.journal, repo, self.loop.name))):
+        if not branch.replace(merged, rows.scrubbed(state_page.section(self.journal, self.repo, self.loop.name))):
             return None
         self.book.agree(merged)
         return merged

@@ -231,7 +231,7 @@ class Dispatcher:
 
         with taken.claim:
             journal = Journal()  # a thread's transactions are its own
-            session = Session(journal, Repo(self.shift.repo.root), journal.run(taken.run.id), self.shift.watcher)
+            session = Session(journal, self.shift.repo, journal.run(taken.run.id), self.shift.watcher)
             session.say("phase", f"Starting: {taken.run.title}")
             try:
                 return drive(session)

@@ -9,7 +9,8 @@ from loopwright.verify.baseline import Baseline
 from loopwright.verify.exam.base import Base, decoded
 from loopwright.verify.exam.examiner import Examiner
 from loopwright.verify.exam.names import is_test
-from loopwright.workspace.repo import Change, Entry, Repo
+from loopwright.workspace.listing import Entry
+from loopwright.workspace.repo import Change, Repo
 
 __all__ = ["Edit", "Exam", "inspect", "is_test"]
 

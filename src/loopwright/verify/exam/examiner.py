@@ -14,7 +14,8 @@ from loopwright.verify.exam.code.tree import UnreadableError, read
 from loopwright.verify.exam.reach import Reach, makefile
 from loopwright.verify.exam.ruling import Ruling
 from loopwright.verify.syntax import language_of
-from loopwright.workspace.repo import SUBMODULE, SYMLINK, Change
+from loopwright.workspace.listing import SUBMODULE, SYMLINK
+from loopwright.workspace.repo import Change
 
 INSTALLED = ("node_modules/", ".venv/", "site-packages/")
 INPUTS = ("fixtures/", "testdata/", "__fixtures__/", "data/", "samples/", "cases/", "examples/", "projects/")

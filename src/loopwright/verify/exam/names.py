@@ -13,6 +13,7 @@ TEST_FILES = (
 TEST_FOLDERS = ("tests/", "test/", "__tests__/", "spec/", "testdata/", "__snapshots__/", "__mocks__/", "__fixtures__/")
 SETUP = ("jest.setup.*", "vitest.setup.*", "setupTests.*", "jest-setup.*", "vitest-setup.*")
 SUPPORT = ("conftest.py", "*.snap", "*.snapshot", "*.ambr", "*.golden", *SETUP)
+ALL_TESTS = (*TEST_FILES, *TEST_FOLDERS, *SUPPORT)
 FIXTURE = re.compile(r"(?<![a-z])(fixtures?|goldens?|expected|snapshots?|test[-_]?(data|cases|vectors))(?![a-z])", re.I)
 HOLDS_TESTS = re.compile(
     r"^\s*(async )?def test|^class Test|^\s*(describe|it|test|suite)[.\w]*\(\s*['\"`\[]|^func Test|#\[(\w+::)?test\b"
@@ -23,7 +24,7 @@ HOLDS_TESTS = re.compile(
 
 def is_test(path: str) -> bool:
     """By name alone: a test, or a file that serves tests."""
-    return matches((*TEST_FILES, *TEST_FOLDERS, *SUPPORT), path)
+    return matches(ALL_TESTS, path)
 
 
 def is_within(path: str, folder: str) -> bool:
