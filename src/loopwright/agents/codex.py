@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from loopwright.agents import base
+from loopwright.agents import base, login
 from loopwright.agents.base import Action, Request, Transcript
-from loopwright.agents.metered import Metered, hook_settings, login
+from loopwright.agents.metered import Metered, hook_settings
 from loopwright.agents.metered.meter import Json, Meter, detail, home_of
 from loopwright.agents.prices import Tokens
 from loopwright.core.errors import UsageError

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from typing import ClassVar
 
+from loopwright.agents import login
 from loopwright.agents.base import Action, Request, Transcript
-from loopwright.agents.metered import Metered, hook_settings, login, skills_folder
+from loopwright.agents.metered import Metered, hook_settings, skills_folder
 from loopwright.agents.metered.meter import Json, Meter, detail
 from loopwright.agents.prices import Tokens
 from loopwright.core.errors import LoopwrightError

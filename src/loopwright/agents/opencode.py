@@ -7,8 +7,9 @@ import shutil
 from pathlib import Path
 from typing import ClassVar
 
+from loopwright.agents import login
 from loopwright.agents.base import Action, Request, Transcript
-from loopwright.agents.metered import Metered, hook_commands, login
+from loopwright.agents.metered import Metered, hook_commands
 from loopwright.agents.metered.meter import Json, Meter, detail, home_of
 from loopwright.agents.prices import Tokens
 from loopwright.core.errors import LoopwrightError, UsageError

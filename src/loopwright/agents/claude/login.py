@@ -8,13 +8,12 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loopwright.agents.base import read_object, scratch_of
+from loopwright.agents.base import scratch_of
+from loopwright.agents.login import Loan, user_file
 from loopwright.core import redact
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Billing
@@ -34,7 +33,6 @@ CLOUDS = {
 KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 SETTINGS, CREDENTIALS, OAUTH = "settings.json", ".credentials.json", "claudeAiOauth"
-TOKEN_FIELDS = {"accessToken": str, "refreshToken": str, "expiresAt": int}
 
 
 @dataclass
@@ -74,8 +72,8 @@ def lend(mode: Billing | None, folder: Path) -> Access:
         access.env |= {name: value for name, value in _all_variables().items() if re.fullmatch(names, name)}
         access.read += [Path(path).expanduser() for path in folders]
     if mode == "subscription":
-        if login := _stored_login():
-            _lend_login(folder, login)
+        if _stored_login():
+            loan(folder).lend()
     elif helper := _settings().get("apiKeyHelper"):
         access.env["LOOPWRIGHT_API_KEY"] = _run_helper(helper)
         access.settings["apiKeyHelper"] = 'printf %s "$LOOPWRIGHT_API_KEY"'
@@ -90,51 +88,9 @@ def lend(mode: Billing | None, folder: Path) -> Access:
     return access
 
 
-def share_refreshes(folder: Path) -> None:
-    """A refresh retires the old token, so whichever of the user and the call refreshes must tell the other."""
-    # With no login lent, or a file caught half written, there is nothing to share now.
-    with suppress(OSError, LoopwrightError):
-        lent_expiry, users = _expiry_file(folder).read_text(), _stored_login()
-        if str(users.get("expiresAt")) != lent_expiry:
-            if users:
-                _lend_login(folder, users)
-        elif tokens := _newer_tokens(folder, users):
-            _remember(tokens)
-            stored = (_config() / CREDENTIALS).resolve()
-            _draft(stored.parent, _user_file(stored) | {OAUTH: users | tokens}).replace(stored)
-            _expiry_file(folder).write_text(str(tokens["expiresAt"]))
-
-
-def _newer_tokens(folder: Path, than: dict[str, Any]) -> dict[str, Any]:
-    """The agent can write the call's copy, so nothing but the tokens is taken from it."""
-    found = (read_object(_lent_config(folder) / CREDENTIALS) or {}).get(OAUTH)
-    if not isinstance(found, dict) or not all(isinstance(found.get(key), kind) for key, kind in TOKEN_FIELDS.items()):
-        return {}
-    return {key: found[key] for key in TOKEN_FIELDS} if found["expiresAt"] > (than.get("expiresAt") or 0) else {}
-
-
-def _lend_login(folder: Path, login: dict[str, Any]) -> None:
-    _remember(login)
-    config = os.open(_lent_config(folder), os.O_DIRECTORY | os.O_NOFOLLOW)  # the agent may have made it a link
-    draft = _draft(folder, {OAUTH: login})
-    try:
-        os.replace(draft, CREDENTIALS, dst_dir_fd=config)
-    finally:
-        os.close(config)
-        draft.unlink(missing_ok=True)
-    _expiry_file(folder).write_text(str(login.get("expiresAt")))
-
-
-def _remember(login: dict[str, Any]) -> None:
-    redact.remember(str(login.get(name, "")) for name in ("accessToken", "refreshToken"))
-
-
-def _draft(folder: Path, content: dict[str, Any]) -> Path:
-    """A new file that only its owner can read."""
-    descriptor, name = tempfile.mkstemp(dir=folder, prefix=CREDENTIALS)
-    with open(descriptor, "w") as file:
-        json.dump(content, file)
-    return Path(name)
+def loan(folder: Path) -> Loan:
+    tokens = ("accessToken", "refreshToken", "expiresAt")
+    return Loan(folder, _config() / CREDENTIALS, _lent_config(folder) / CREDENTIALS, OAUTH, tokens, expiry="expiresAt")
 
 
 def _run_helper(command: str) -> str:
@@ -153,7 +109,7 @@ def _clouds(env: dict[str, str]) -> list[str]:
 
 
 def _all_variables() -> dict[str, str]:
-    return {**os.environ, **{name: str(value) for name, value in _user_file(_config() / SETTINGS, "env").items()}}
+    return {**os.environ, **{name: str(value) for name, value in _section(_config() / SETTINGS, "env").items()}}
 
 
 def _variables() -> dict[str, str]:
@@ -164,32 +120,21 @@ def _lent_config(folder: Path) -> Path:
     return scratch_of(folder) / "claude"
 
 
-def _expiry_file(folder: Path) -> Path:
-    """Tells which login the call was lent, without holding it."""
-    return folder / "login"
-
-
 def _config() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def _settings() -> dict[str, Any]:
-    return _user_file(_config() / SETTINGS)
+    return user_file(_config() / SETTINGS)
 
 
 def _account() -> dict[str, Any]:
-    return _user_file(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json")
+    return user_file(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json")
 
 
 def _stored_login() -> dict[str, Any]:
-    return _user_file(_config() / CREDENTIALS, OAUTH)
+    return _section(_config() / CREDENTIALS, OAUTH)
 
 
-def _user_file(path: Path, section: str = "") -> dict[str, Any]:
-    try:
-        whole = {**json.loads(path.read_text("utf-8-sig").strip() or "{}")}
-        return {**(whole.get(section) or {})} if section else whole
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, TypeError) as error:
-        raise LoopwrightError(f"{path} cannot be read: {error}.", "It decides who pays, so mend it.") from None
+def _section(path: Path, name: str) -> dict[str, Any]:
+    return user_file(path, lambda text: {**json.loads(text)}.get(name) or {})

@@ -41,7 +41,7 @@ class Stream(Transcript):
         self.window: Json = {}
 
     def poll(self) -> list[Action]:
-        login.share_refreshes(self.folder)
+        login.loan(self.folder).share_refreshes()
         actions: list[Action] = []
         for line in self._new_lines():
             with suppress(*ODD_EVENT):  # a banner, or an unknown shape

@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ def user_file(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, TypeError) as error:
-        raise LoopwrightError(f"{path} cannot be read: {error}.", "Mend it.") from None
+        raise LoopwrightError(f"{path} cannot be read: {error}.", "It decides who pays, so mend it.") from None
 
 
 def commented_json(text: str) -> Any:
@@ -70,6 +70,8 @@ class Loan:
     """The fields of the section that a refresh changes."""
     beside: tuple[str, ...] = ()
     """Fields outside the section that are lent with it, and that a refresh changes too."""
+    expiry: str = ""
+    """The one of `tokens` that a refresh raises, where there is such a one."""
 
     @property
     def _receipt(self) -> Path:
@@ -79,25 +81,34 @@ class Loan:
     def lend(self) -> None:
         lent = self._part(user_file(self.theirs))
         remember(lent)
-        if self.copy.parent.resolve() != self.folder.resolve() / self.copy.parent.relative_to(self.folder):
-            raise LoopwrightError("The agent has put a link in place of its own folder.")
-        _replace(self.copy, lent)
+        self._write_copy(lent)
         self._receipt.write_text(_digest(lent))
 
     def share_refreshes(self) -> None:
         # With no login lent, or a file caught half written, there is nothing to share now.
         with suppress(OSError, LoopwrightError, KeyError, TypeError):
             receipt, whole = self._receipt.read_text(), user_file(self.theirs)
+            old = whole[self.section]
             if _digest(self._part(whole)) != receipt:
                 self.lend()
                 return
             found = read_object(self.copy) or {}
-            section = whole[self.section] | _taken(self.tokens, found[self.section], whole[self.section])
-            if section != whole[self.section]:
+            section = old | _taken(self.tokens, found[self.section], old)
+            if section != old and (not self.expiry or section[self.expiry] > old[self.expiry]):
                 remember(section)
                 whole |= {self.section: section} | _taken(self.beside, found, whole)
-                _replace(self.theirs.resolve(), whole)
+                theirs = self.theirs.resolve()
+                _draft(theirs.parent, theirs.name, whole).replace(theirs)
                 self._receipt.write_text(_digest(self._part(whole)))
+
+    def _write_copy(self, content: Json) -> None:
+        """Through no link: the agent may have put one in place of any folder of its own."""
+        with ExitStack() as stack:
+            stack.callback((draft := _draft(self.folder, self.copy.name, content)).unlink, missing_ok=True)
+            stack.callback(os.close, parent := os.open(self.folder, os.O_DIRECTORY))
+            for name in self.copy.parent.relative_to(self.folder).parts:
+                stack.callback(os.close, parent := os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent))
+            os.replace(draft, self.copy.name, dst_dir_fd=parent)
 
     def _part(self, whole: Json) -> Json:
         return {name: whole[name] for name in (self.section, *self.beside) if name in whole}
@@ -116,8 +127,9 @@ def _digest(content: Json) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _replace(path: Path, content: Json) -> None:
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name)
+def _draft(folder: Path, prefix: str, content: Json) -> Path:
+    """A new file that only its owner can read."""
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix=prefix)
     with open(descriptor, "w") as file:
         json.dump(content, file, indent=2)
-    os.replace(draft, path)
+    return Path(name)
