@@ -17,7 +17,7 @@ from loopwright.core.locks import try_lock
 from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Outcome, Run, Task
 from loopwright.core.text import clip, count
-from loopwright.engine import one_off, ownership, start
+from loopwright.engine import one_off, ownership, settle, start
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.store import Journal
 from loopwright.workspace.repo import Repo
@@ -91,7 +91,7 @@ class Pursuit:
 
     def _settled(self, like: Run) -> Loop:
         """The caller's settings as they are now. What was protected, such as a spec file, stays so."""
-        loop = start.with_checks(start.with_agents(self.loop, self.repo.root), self.repo, like.base, self.folder)
+        loop = settle.with_checks(settle.with_agents(self.loop, self.repo.root), self.repo, like.base, self.folder)
         denied = self.journal.get(like.id, "loop", Loop)[0].deny
         return replace(loop, deny=tuple(dict.fromkeys((*denied, *loop.deny))))
 

@@ -13,7 +13,7 @@ from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Loop
 from loopwright.core.text import plain
 from loopwright.deliver import landing
-from loopwright.engine import start
+from loopwright.engine import settle
 
 ROUTING = (
     "ANTHROPIC_BASE_URL",
@@ -37,16 +37,16 @@ def rehearse(folder: Path, names: Sequence[str], routed: Sequence[str]) -> tuple
         try:
             loop = loop_file.load(root, name)
             problems += [f"{name}: {problem}" for problem in _unset(loop)]
-            loop = start.with_agents(loop, root, reports=loop.autonomy == "L1")
+            loop = settle.with_agents(loop, root, reports=loop.autonomy == "L1")
             problems += [f"{name}: {problem}" for problem in _not_found(loop, root)]
-            for agent in start.cast(loop):
+            for agent in settle.cast(loop):
                 program = agents.program(agent.program)
                 program.require(agent)
                 if payer := program.billing(loop.billing)[1]:
                     notes.append(f"{name}: {payer}.")
                 if payer.startswith(NO_LOGIN):
                     problems.append(f"{name}: {payer}. Log in, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN.")
-            needed = [v for v in routed if v in FLEET or any(agent.program == "claude" for agent in start.cast(loop))]
+            needed = [v for v in routed if v in FLEET or any(agent.program == "claude" for agent in settle.cast(loop))]
             problems += [f"{name}: {v} is set in your shell only." for v in needed if v not in os.environ]
             landing.fetch(repo, landing.base_branch(repo, loop.base))  # a job has no ssh agent of this shell's
         except LoopwrightError as error:
@@ -61,7 +61,7 @@ def _unset(loop: Loop) -> Iterator[str]:
 
 
 def _not_found(loop: Loop, root: Path) -> Iterator[str]:
-    commands = [agent.argument for agent in start.cast(loop) if agent.program == "cmd"]
+    commands = [agent.argument for agent in settle.cast(loop) if agent.program == "cmd"]
     for command in (*commands, *loop.context, *(source.command for source in loop.discover)):
         if first := FIRST_PROGRAM.match(command):
             asked = ["/bin/sh", "-c", 'command -v "$1"', "sh", first[1]]

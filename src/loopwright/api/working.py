@@ -12,11 +12,12 @@ from loopwright.core import settings
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
-from loopwright.engine import calls, decisions, one_off, ownership, start
+from loopwright.engine import closing, decisions, one_off, ownership, settle, start
 from loopwright.engine.advance import STOPPED, drive
 from loopwright.engine.plan import describe
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
+from loopwright.journal.providers import provider_of
 from loopwright.journal.shared import is_live_elsewhere
 from loopwright.journal.store import Journal, StopScope
 from loopwright.workspace.repo import Repo
@@ -103,8 +104,8 @@ def _taken(run_id: str, given: Mapping[str, Any], watcher: Watcher | None) -> It
         if ownership.is_for_fleet(session.run):
             session.callback(claim.close)  # for the worker that takes it
         if session.run.outcome == Outcome.LIMIT:  # the person may know that the provider's limit has lifted
-            for agent in start.cast(session.loop):
-                journal.providers.lift(calls.provider_of(agent))
+            for agent in settle.cast(session.loop):
+                journal.providers.lift(provider_of(agent))
         yield session
 
 
@@ -131,7 +132,7 @@ def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
                 syncing.deciding(repo, run),
                 Session(journal, repo, journal.run(run.id), Watcher()) as session,
             ):
-                calls.recover(session)
+                closing.recover(session)
                 if ownership.is_with_fleet(session.run):  # it was waiting for a worker
                     session.run.outcome, session.run.reason = STOPPED.outcome, STOPPED.reason
                     session.say("outcome", f"{STOPPED.outcome}: {STOPPED.reason}")

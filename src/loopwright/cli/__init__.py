@@ -3,7 +3,7 @@
 import atexit
 import errno
 import gc
-import importlib.util
+import importlib
 import json
 import sys
 from typing import Any
@@ -17,7 +17,6 @@ COMMANDS = (
     "diff", "logs", "apply", "inbox", "approve", "reject", "answer", "retry", "resume", "stop", "digest", "cost", "ui",
     "doctor", "drill", "claude", "mcp", "worker", "journal", "completion",
 )  # fmt: skip
-COMMANDS = tuple(name for name in COMMANDS if importlib.util.find_spec(f"{__name__}.{name}"))  # type: ignore[assignment]
 
 
 class Commands(click.Group):

@@ -15,11 +15,10 @@ from loopwright.core.loop import Agent
 from loopwright.core.records import Reply, Role
 from loopwright.core.text import moment, plain
 from loopwright.engine import closing, ownership, prompts
-from loopwright.engine.closing import recover as recover
 from loopwright.engine.session import Session
 from loopwright.engine.sharing import runs as sharing
 from loopwright.journal.ledger import Call
-from loopwright.journal.providers import provider_of as provider_of
+from loopwright.journal.providers import provider_of
 from loopwright.process.launch import Output
 from loopwright.workspace import isolation
 from loopwright.workspace.bench import Bench

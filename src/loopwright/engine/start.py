@@ -7,12 +7,9 @@ from dataclasses import dataclass, replace
 from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Decision, Run, Task
 from loopwright.core.text import clip, plain
-from loopwright.engine.settle import cast, require_judges, with_agents, with_checks
 from loopwright.journal.store import Journal
 from loopwright.verify.baseline import Baseline
 from loopwright.workspace.repo import Repo
-
-__all__ = ["Start", "cast", "new_id", "remembering", "require_judges", "store", "with_agents", "with_checks"]
 
 MEMORY = ".loops/MEMORY.md"
 LONGEST_MEMORY = 8000

@@ -17,7 +17,7 @@ from loopwright.core.home import work_home
 from loopwright.core.loop import Agent, Limits, Loop, Propose
 from loopwright.core.records import Attempt, Gate, Outcome, Reply, Run, Task
 from loopwright.deliver import landing
-from loopwright.engine import ownership, start
+from loopwright.engine import ownership, settle, start
 from loopwright.engine.advance import advance
 from loopwright.engine.session import Session
 from loopwright.engine.watcher import Watcher
@@ -184,8 +184,8 @@ def _with_checks(loop: Loop, repo: Repo, base: str, folder: Path, only_reports: 
         return replace(loop, checks=(), reviewers=())
     folder = repo.root if loop.name else folder
     try:
-        return start.with_checks(loop, repo, base, folder)
+        return settle.with_checks(loop, repo, base, folder)
     except UsageError:  # where none were detected, the drill that needs them says so; any other cause comes again
         if loop.checks is not None:
             raise
-        return start.with_checks(replace(loop, checks=()), repo, base, folder)
+        return settle.with_checks(replace(loop, checks=()), repo, base, folder)

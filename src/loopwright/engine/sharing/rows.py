@@ -12,7 +12,7 @@ from typing import Any
 from loopwright.core import codec
 from loopwright.core.loop import Loop
 from loopwright.core.records import Event
-from loopwright.engine import ownership, start
+from loopwright.engine import ownership, settle
 from loopwright.engine.sharing import scrub, work
 from loopwright.journal.shared import Files
 from loopwright.journal.store import Journal
@@ -134,8 +134,8 @@ class Rows:
             return dict(json.loads(stored[0][0]))
         if (reports := policy["autonomy"] == "L1") not in self._settings:
             root = self.repo.root
-            loop = start.with_agents(replace(self.loop, billing=None, notify=()), root, reports)  # it needs no key yet
-            loop = start.with_checks(loop, self.repo, self.repo.tree_of("HEAD"), root) if not reports else loop
+            loop = settle.with_agents(replace(self.loop, billing=None, notify=()), root, reports)  # it needs no key yet
+            loop = settle.with_checks(loop, self.repo, self.repo.tree_of("HEAD"), root) if not reports else loop
             loop = replace(loop, billing=self.loop.billing or loop.billing, checks=loop.checks or ())
             self._settings[reports] = json.loads(codec.dump(loop))
         return self._settings[reports]

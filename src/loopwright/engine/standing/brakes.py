@@ -8,7 +8,7 @@ from loopwright.core.loop import Loop
 from loopwright.core.records import Run
 from loopwright.core.text import count, moment
 from loopwright.engine import travel
-from loopwright.engine.start import cast
+from loopwright.engine.settle import cast
 from loopwright.journal.caps import Cap
 from loopwright.journal.loops import LoopState
 from loopwright.journal.providers import provider_of

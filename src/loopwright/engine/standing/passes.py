@@ -13,7 +13,7 @@ from loopwright.core.records import Event, Outcome, Run, Task
 from loopwright.core.text import plain
 from loopwright.deliver import branch, landing
 from loopwright.discover import commits
-from loopwright.engine import ownership, start, travel
+from loopwright.engine import ownership, settle, start, travel
 from loopwright.engine.standing import reporting, telling
 from loopwright.engine.standing.discovery import RED, Found, discover
 from loopwright.engine.standing.dispatch import Dispatcher, with_result
@@ -78,11 +78,13 @@ def find_work(shift: Shift, is_preview: bool = False) -> tuple[str, Found]:
         landing.fetch(repo, name)
         base = landing.tip(repo, name, is_merging=loop.autonomy == "L3")
     lists = tuple(f"/{source.tasks}" for source in loop.discover if source.tasks)
-    loop = start.with_agents(replace(loop, base=name, deny=loop.deny + lists), repo.root, reports=loop.autonomy == "L1")
+    loop = settle.with_agents(
+        replace(loop, base=name, deny=loop.deny + lists), repo.root, reports=loop.autonomy == "L1"
+    )
     needs_checks = loop.autonomy != "L1" or any(source.red for source in loop.discover)
-    shift.loop = start.with_checks(loop, repo, base, repo.root) if needs_checks else replace(loop, checks=())
+    shift.loop = settle.with_checks(loop, repo, base, repo.root) if needs_checks else replace(loop, checks=())
     if loop.autonomy != "L1":
-        start.require_judges(shift.loop)
+        settle.require_judges(shift.loop)
     found = discover(repo, shift.loop, base, shift.book.state(), shift.spare_id, shift.watcher)
     if shift.follows_pulls:
         from loopwright.engine.standing import following  # other loops do not pay for importing the client
