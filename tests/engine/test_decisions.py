@@ -31,6 +31,27 @@ def test_approve_delivers_exactly_the_held_tree_with_no_further_call(held):
     assert (inbox(project), list(project.prompts(run))) == ([], ["1-maker-1"])
 
 
+def test_reviewers_see_a_held_change_before_a_person_does_and_can_veto_it(user):
+    project, verdict = user.project(WRONG_TEST), user.spy / "verdict"
+    maker = by_attempt(MEND_TEST, answer(blocked="The test is wrong."))
+    flags = "--reviewer", f'cmd:cp {verdict} "$LOOPWRIGHT_RESULT"'
+
+    run = project.fix(maker, *flags)
+    assert run["outcome"] == "error"
+    assert project.run("approve", run["run"]).code == 2
+
+    verdict.write_text('{"verdict": "approve", "findings": []}')
+    (resumed,) = project.run("resume", run["run"], "--json").json
+    assert (resumed["outcome"], resumed["attempts"]) == ("needs_approval", 2)
+    assert "+    assert sum([2, 3]) == 5" in project.prompts(run)["1-reviewer-1-1"]
+    assert project.run("approve", run["run"], "--json").gate("review")["result"] == "passed"
+
+    verdict.write_text('{"verdict": "reject", "findings": ["6 was meant"]}')
+    vetoed = project.fix(MEND_TEST, *flags, "--attempts", "1")
+    assert vetoed["outcome"] == "failed" and "6 was meant" in vetoed["reason"]
+    assert project.run("approve", vetoed["run"]).code == 2
+
+
 def test_reject_delivers_nothing_and_keeps_the_work(held):
     project, run = held
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from loopwright.core.loop import Agent
@@ -12,7 +13,7 @@ from loopwright.deliver.merge import unresolved
 from loopwright.discover import commits
 from loopwright.engine import prompts, team, work
 from loopwright.engine.phases import refused
-from loopwright.engine.review import NOT_REVIEWED
+from loopwright.engine.review import review_held
 from loopwright.engine.session import Session
 from loopwright.engine.steps import Continue, Done, Step, Wait
 from loopwright.engine.stop_rules import Stop, next_move
@@ -22,13 +23,11 @@ from loopwright.verify.judge import SUSPICION
 def make(session: Session) -> Step:
     run, history = session.run, session.attempts()
     recent = [attempt for attempt in session.attempts_since_decision() if attempt.role != "first"]
+    if recent and recent[-1].blocked:  # the review of a held change was cut off
+        return _blocked(session, recent[-1], recent)
     move = next_move(recent, session.loop.limits.attempts)
     if isinstance(move, Stop):
-        refusal = history[-1].refusal
-        reason = move.reason + (f" Last refusal, by {refusal.gate}: {refusal.detail}." if refusal else "")
-        more = f" To go on: `loopwright resume {run.id} --attempts {len(recent) * 2}`."
-        failed = Wait(Outcome.FAILED, reason + more) if move.more_would_help else Done(Outcome.FAILED, reason)
-        return _for_approval(session, recent, move.reason) or failed
+        return _stopped(session, move, history[-1], recent)
     attempt = _attempt(session, move, history)
     session.keep(attempt)
     run.attempts, run.tree = attempt.number, attempt.tree
@@ -38,8 +37,7 @@ def make(session: Session) -> Step:
         run.report = attempt.blocked
         return Done(Outcome.REPORTED, attempt.blocked)
     if attempt.blocked:
-        said = attempt.blocked if attempt.role == "drafter" else f"The {attempt.role} stopped: {attempt.blocked}"
-        return _for_approval(session, recent, said) or Done(Outcome.BLOCKED, said)
+        return _blocked(session, attempt, recent)
     if _is_only_an_answer(session, attempt):
         return Done(Outcome.BLOCKED, f"The {attempt.role} changed nothing, and says: {attempt.summary}")
     if left := _conflicts_left(session, attempt.tree):
@@ -124,11 +122,27 @@ def _variables(item: Item) -> dict[str, str]:
     }
 
 
-def _for_approval(session: Session, history: Sequence[Attempt], why: str) -> Wait | None:
-    """Where some attempt was green with a change to the exam, the last word is a person's."""
-    for attempt in reversed(history):
-        if attempt.evidence and (held := attempt.evidence.approvable):
-            session.run.tree, session.run.evidence = held.tree, [*held.gates, NOT_REVIEWED]
-            detail = "; ".join(g.detail for g in held.gates if g.result == "held" or g.detail.startswith(SUSPICION))
-            return Wait(Outcome.NEEDS_APPROVAL, f"Attempt {attempt.number} is {detail}. {why}")
-    return None
+def _stopped(session: Session, stop: Stop, last: Attempt, recent: Sequence[Attempt]) -> Step:
+    reason = stop.reason + (f" Last refusal, by {last.refusal.gate}: {last.refusal.detail}." if last.refusal else "")
+    more = f" To go on: `loopwright resume {session.run.id} --attempts {len(recent) * 2}`."
+    failed = Wait(Outcome.FAILED, reason + more) if stop.more_would_help else Done(Outcome.FAILED, reason)
+    return _for_approval(session, recent, stop.reason, otherwise=failed)
+
+
+def _blocked(session: Session, attempt: Attempt, recent: Sequence[Attempt]) -> Step:
+    said = attempt.blocked if attempt.role == "drafter" else f"The {attempt.role} stopped: {attempt.blocked}"
+    return _for_approval(session, recent, said, otherwise=Done(Outcome.BLOCKED, said))
+
+
+def _for_approval(session: Session, recent: Sequence[Attempt], why: str, otherwise: Wait | Done) -> Step:
+    """Where some attempt was green with a change to the exam, and no reviewer vetoes it, a person decides."""
+    attempt = next((each for each in reversed(recent) if each.evidence and each.evidence.approvable), None)
+    if not attempt:
+        return otherwise
+    held = review_held(session, attempt)
+    if held.refusal:
+        veto = f"Attempt {attempt.number} was green with a change to the exam, but {held.refusal.detail.rstrip('.')}."
+        return replace(otherwise, reason=f"{otherwise.reason} {veto}")
+    session.run.tree, session.run.evidence = held.tree, held.gates
+    detail = "; ".join(g.detail for g in held.gates if g.result == "held" or g.detail.startswith(SUSPICION))
+    return Wait(Outcome.NEEDS_APPROVAL, f"Attempt {attempt.number} is {detail}. {why}")

@@ -1,10 +1,11 @@
-"""Gate 7: fresh eyes on a disposable copy. A reviewer can veto, and never grant."""
+"""The last gate: fresh eyes on a disposable copy. A reviewer can veto, and never grant."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from loopwright.core.loop import Agent
-from loopwright.core.records import Attempt, Gate, Outcome, Reply
+from loopwright.core.records import Attempt, Evidence, Gate, Outcome, Reply
 from loopwright.core.text import clip, one_line, plain
 from loopwright.engine import prompts
 from loopwright.engine.calls import Job, ask, side_by_side
@@ -40,6 +41,19 @@ def review(session: Session) -> Step:
     if attempt.holds and not session.is_approved(tree):
         return Wait(Outcome.NEEDS_APPROVAL, " ".join(f"{gate.gate}: {gate.detail}." for gate in attempt.holds))
     return Continue("deliver")
+
+
+def review_held(session: Session, attempt: Attempt) -> Evidence:
+    """Review an attempt together with its change to the exam, before a person is asked. Each tree is reviewed once."""
+    assert attempt.evidence and attempt.evidence.approvable
+    held, attempts = attempt.evidence.approvable, session.attempts()
+    for other in attempts:
+        same = other.evidence and other.evidence.approvable
+        if same and same.tree == held.tree and any(gate.gate == "review" for gate in same.gates):
+            return same
+    held.gates += _ask_all(session, replace(attempt, evidence=held), attempts[: attempt.number - 1])[0]
+    session.journal.put(session.run.id, "attempt", attempt, attempt.number)
+    return held
 
 
 def _ask_all(session: Session, attempt: Attempt, earlier: Sequence[Attempt]) -> tuple[list[Gate], list[str]]:
