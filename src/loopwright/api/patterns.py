@@ -4,7 +4,6 @@ import json
 import math
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -55,7 +54,7 @@ def write(folder: Path, name: str, named_checks: Sequence[str] = ()) -> Written:
         keep_trailing_newline=True,
     )
     fillers = {blank: getattr(blanks, blank) for blank in vars(_Blanks) if not blank.startswith("_")}
-    known = {"project": repo.root.name, "limits": blanks.limits, "commented": _commented, "quoted": shlex.quote}
+    known = {"project": repo.root.name, "limits": blanks.limits, "commented": _commented}
     content = template.render(fillers | known).encode()
     limits = loop_file.parse(repo.root, name, content).limits
     path.parent.mkdir(exist_ok=True)
@@ -126,17 +125,11 @@ class _Blanks:
             self.notes.append("It reads GitHub, and `origin` does not seem to be there. Add it, or set GH_REPO.")
         return ""
 
-    def base(self) -> dict[str, Any]:
-        name = landing.base_branch(self.repo, self.loop.base)
-        is_remote = bool(self.repo.resolve(f"refs/remotes/origin/{name}"))
-        ref = f"refs/remotes/origin/{name}" if is_remote else f"refs/heads/{name}"
-        return {"name": name, "ref": ref, "is_remote": is_remote}
-
     def has_workflows(self) -> bool:
         return any(self.repo.root.glob(".github/workflows/*.y*ml"))
 
     def required_ci(self) -> str:
-        if names := workflows.check_names(self.repo.root, self.base()["name"]):
+        if names := workflows.check_names(self.repo.root, landing.base_branch(self.repo, self.loop.base)):
             self.notes.append(f"At L3 it would wait for these checks on GitHub: {some(names, 10)}.")
             return json.dumps(names, ensure_ascii=False)
         return "[test]  # no workflow names a check that every pull request gets: put yours here"

@@ -17,12 +17,11 @@ DEADLINE = 300
 LARGEST_OUTPUT = 20 * 2**20
 
 
-def output_of(command: str, repo: Repo, loop: str, should_stop: Callable[[], bool]) -> str:
+def output_of(command: str, repo: Repo, loop: str, base: str, should_stop: Callable[[], bool]) -> str:
     """What it prints. A command that fails has read nothing, whatever it printed first."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    asked = Launch(
-        launch.shell(command), env | {"LOOPWRIGHT_LOOP": loop, "GIT_TERMINAL_PROMPT": "0"}, split_stderr=True
-    )
+    env |= {"LOOPWRIGHT_LOOP": loop, "LOOPWRIGHT_BASE": base, "GIT_TERMINAL_PROMPT": "0"}
+    asked = Launch(launch.shell(command), env, split_stderr=True)
     repo.state.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=repo.state) as folder:
         output = Output(Path(folder))

@@ -32,7 +32,8 @@ class Found:
 
 
 def discover(repo: Repo, loop: Loop, base: str, state: LoopState, spare_id: str, watcher: Watcher) -> Found:
-    printed = [f"$ {c}\n{commands.output_of(c, repo, loop.name, watcher.stop.is_set).strip()}" for c in loop.context]
+    outputs = (commands.output_of(command, repo, loop.name, base, watcher.stop.is_set) for command in loop.context)
+    printed = [f"$ {command}\n{output.strip()}" for command, output in zip(loop.context, outputs, strict=True)]
     found = Found(context="\n\n".join(clip(plain(text), LONGEST_CONTEXT // len(printed)) for text in printed))
     found.context_fingerprint = hashlib.sha256(ascii([loop.instruction, printed]).encode()).hexdigest()[:16]
     for source in loop.discover:
@@ -71,7 +72,8 @@ def _read(source: Source, repo: Repo, loop: Loop, base: str, state: LoopState, w
     if source.commits:
         return commits.items(repo, base, state.seen_commit)
     if source.command:
-        return commands.items(source.command, commands.output_of(source.command, repo, loop.name, watcher.stop.is_set))
+        printed = commands.output_of(source.command, repo, loop.name, base, watcher.stop.is_set)
+        return commands.items(source.command, printed)
     path = repo.root / source.tasks  # the checkout's, so that a list need not be committed
     if not path.is_file() and source.tasks not in repo.files(base):
         raise UsageError(f"The task list {source.tasks} does not exist.", "Write it, with a line `- [ ] ...` a task.")
