@@ -3,11 +3,13 @@ import time
 from datetime import datetime
 
 import pytest
-from support.loops import loop_file
+from support.loops import Webhook, loop_file
 
+from loopwright.api.keeping import Keeper
 from loopwright.api.timetable import Timetable, Tries
 from loopwright.core import timing
 from loopwright.core.records import Run
+from loopwright.engine.watcher import Watcher
 
 
 def at(text):
@@ -78,6 +80,18 @@ def test_what_is_due_and_what_rests(project, table, due):
     table.journal.add(Run("dead", str(table.repo.root), "crashed", "title", "base", now - 30))
     assert due(now) == ["urgent", "new", "clock-was-wrong", "crashed", "woken"]
     assert [table.note_breakage("broken") for _ in range(2)] == [True, False]
+
+
+def test_a_file_that_stays_broken_is_told_once_even_if_it_is_no_yaml(project, table):
+    with Webhook() as hook:
+        text = f"---\nschedule: 1h\nchecks: [a: b: c\nnotify:\n  - {hook.url}\n---\nDo it.\n"
+        project.write({".loops/a.md": text, ".loops/being-edited.md": text})
+        os.utime(project.path / ".loops/a.md", (time.time() - 600,) * 2)
+        for _ in range(2):
+            Keeper(table, Watcher(), print).keep(until_idle=True)
+
+    (alert,) = hook.received
+    assert alert["title"] == "calc: a needs you" and "`loopwright run a --dry-run`" in alert["message"]
 
 
 def test_a_pass_that_keeps_dying_backs_off_until_its_file_is_edited(project, table, due):

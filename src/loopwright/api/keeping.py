@@ -12,12 +12,12 @@ from typing import Any
 from wakepy import keep
 
 from loopwright.api import loops
+from loopwright.api.breakage import News
 from loopwright.api.timetable import Entry, Timetable
 from loopwright.api.working import open_for_work
 from loopwright.core import settings, timing
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.locks import try_lock
-from loopwright.core.loop import Loop
 from loopwright.core.text import count, moment, plain
 from loopwright.engine.standing import telling
 from loopwright.engine.standing.shift import Shift
@@ -87,16 +87,16 @@ class Keeper:
         """In a thread, so that an address that hangs delays no pass. A pass sends its own news."""
         if time.monotonic() >= self.next_send and not self.sender.is_alive():
             self.next_send = time.monotonic() + SEND_EVERY
-            if unsent := [loop for loop in self.table.with_news() if loop.name not in self.under_way]:
+            if unsent := [news for news in self.table.with_news() if news.loop.name not in self.under_way]:
                 self.sender = threading.Thread(target=self._send, args=(unsent,))
                 self.sender.start()
 
-    def _send(self, unsent: Sequence[Loop]) -> None:
-        for loop in unsent:
+    def _send(self, unsent: Sequence[News]) -> None:
+        for news in unsent:
             try:
-                problems = telling.flush(*open_for_work(self.table.repo.root), loop)
+                problems = telling.flush(*open_for_work(self.table.repo.root), news.loop, news.needs)
             except (LoopwrightError, OSError) as error:
-                problems = [f"{loop.name} cannot notify: {error}"]
+                problems = [f"{news.loop.name} cannot notify: {error}"]
             for problem in problems:
                 self.watcher.say("note", problem)
 

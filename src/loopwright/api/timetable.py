@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice, takewhile
 from pathlib import Path
 
+from loopwright.api.breakage import News, news_of
 from loopwright.core import loop_file, loop_outline, settings, timing
 from loopwright.core.errors import UsageError
 from loopwright.core.loop import Loop
@@ -91,15 +92,16 @@ class Timetable:
         """The highest priority first."""
         return sorted(filter(self.is_due, self.entries.values()), key=lambda entry: -entry.loop.priority)
 
-    def with_news(self) -> list[Loop]:
-        """Those with a notification to send now, or with a halt that no pass is left to tell."""
+    def with_news(self) -> list[News]:
+        """Those with a notification to send now, or with a halt or a broken file that no pass is left to tell."""
 
-        def has_news(book: LoopBook) -> bool:
-            outbox = Outbox(book)
-            is_untold = bool(book.state().halted) and "halted" not in outbox.told().alerts
-            return is_untold or any(each.tries < MOST_TRIES and each.is_due for each in outbox.unsent())
+        def is_due(news: News) -> bool:
+            outbox = Outbox(book := self.book(news.loop.name))
+            is_untold = {*news.needs, *["halted"] * bool(book.state().halted)} - outbox.told().alerts.keys()
+            return bool(is_untold) or any(each.tries < MOST_TRIES and each.is_due for each in outbox.unsent())
 
-        return [entry.loop for name, entry in self.entries.items() if has_news(self.book(name))]
+        of_broken = filter(None, (news_of(self.repo.root, name) for name in self.broken))
+        return list(filter(is_due, [*(News(entry.loop) for entry in self.entries.values()), *of_broken]))
 
     def is_due(self, entry: Entry) -> bool:
         return (at := self.next_pass(entry)) is not None and at <= time.time()

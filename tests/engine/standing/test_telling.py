@@ -16,7 +16,7 @@ FLUSH = """
 from pathlib import Path
 from loopwright.api import loops, working
 from loopwright.engine.standing import telling
-telling.flush(*working.open_for_work(Path.cwd()), loops.load(Path.cwd()).sound[0])
+telling.flush(*working.open_for_work(Path.cwd()), loops.load(Path.cwd()).sound[0], {})
 """
 
 

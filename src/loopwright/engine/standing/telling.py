@@ -41,14 +41,15 @@ def tell(shift: Shift, since: float) -> None:
         pruning.prune(journal, repo)
 
 
-def flush(journal: Journal, repo: Repo, loop: Loop) -> list[str]:
+def flush(journal: Journal, repo: Repo, loop: Loop, other_needs: Mapping[str, str]) -> list[str]:
     """Send what is due, with no pass. Returns what went wrong, for a person to read."""
     book = LoopBook(journal.database, repo.key, loop.name)
     outbox = Outbox(book)
-    if news.of_the_loop(book.state()).keys() - outbox.told().alerts.keys():  # a halted loop has no pass to say so
+    needs = {**news.of_the_loop(book.state()), **other_needs}
+    if needs.keys() - outbox.told().alerts.keys():  # a halted or broken loop has no pass to say so
         with journal.database.transaction():
             told = outbox.told()
-            _queue_alert(outbox, repo, loop, told, news.of_the_loop(book.state()))
+            _queue_alert(outbox, repo, loop, told, needs)
             outbox.remember(told)
     is_due = any(message.tries < MOST_TRIES and message.is_due for message in outbox.unsent())
     return _send(journal, repo, loop, at_once=False, wait=0) if is_due else []

@@ -1,4 +1,4 @@
-"""Gate 5: rules on the source code that a change adds."""
+"""Rules on the source code that a change adds."""
 
 from collections.abc import Collection, Mapping, Sequence
 
