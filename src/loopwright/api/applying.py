@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from loopwright.api import reading, working
+from loopwright.api import reading
+from loopwright.api.opening import open_for_work
 from loopwright.core import paths
 from loopwright.core.errors import ConflictError, LoopwrightError, UsageError
 from loopwright.core.loop import Agent, Loop
@@ -75,7 +76,7 @@ def apply(run: Run, unverified: bool = False) -> Applied:
 
 def _apply_together(runs: Sequence[Run], watcher: Watcher) -> Applied:
     """Merge them into a snapshot of the checkout, and write that only if it is green. One that conflicts stays out."""
-    (journal, repo), done = working.open_for_work(reading.repo_of(runs[0]).root), Applied()
+    (journal, repo), done = open_for_work(reading.repo_of(runs[0]).root), Applied()
     base = snapshot.commit_checkout(repo, snapshot.require_settled(repo), paths.is_denied)
     tree, unapplied = repo.tree_of(base), {run.id for run in journal.unapplied(runs[0].repo)}
     for run in runs:

@@ -13,8 +13,8 @@ from wakepy import keep
 
 from loopwright.api import loops
 from loopwright.api.breakage import News
+from loopwright.api.opening import open_for_work
 from loopwright.api.timetable import Entry, Timetable
-from loopwright.api.working import open_for_work
 from loopwright.core import settings, timing
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.locks import try_lock

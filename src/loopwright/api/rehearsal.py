@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from loopwright import agents
-from loopwright.api.working import open_for_work
+from loopwright.api.opening import open_for_work
 from loopwright.core import fleet, loop_file
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Loop

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from loopwright.api import reading, syncing
-from loopwright.api.opening import open_for_work as open_for_work
+from loopwright.api.opening import open_for_work
 from loopwright.core import settings
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop

@@ -18,7 +18,7 @@ def watch(subject: str | None, every: str | None, context: tuple[str, ...], **fl
 
     Example: loopwright watch --every 5m --context "gh pr checks" "Tell me what broke"
     """
-    from loopwright.api import keeping, loops, working
+    from loopwright.api import keeping, loops, opening
     from loopwright.api.timetable import Timetable
     from loopwright.cli.keeping import keep
     from loopwright.core.errors import UsageError
@@ -29,7 +29,7 @@ def watch(subject: str | None, every: str | None, context: tuple[str, ...], **fl
         raise UsageError("These flags go with --every.", "A loop file holds its own settings.")
     if every is not None and not (subject or "").strip():
         raise UsageError("--every needs a prompt.", 'For example: loopwright watch --every 5m "Tell me what broke".')
-    root = working.open_for_work(Path.cwd())[1].root
+    root = opening.open_for_work(Path.cwd())[1].root
     if every is not None and subject:
         table = keeping.without_a_file(root, every, subject, context, given)
     else:

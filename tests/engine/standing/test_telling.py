@@ -14,9 +14,9 @@ from loopwright.deliver.notify import without_mentions
 DAY = 86400
 FLUSH = """
 from pathlib import Path
-from loopwright.api import loops, working
+from loopwright.api import loops, opening
 from loopwright.engine.standing import telling
-telling.flush(*working.open_for_work(Path.cwd()), loops.load(Path.cwd()).sound[0], {})
+telling.flush(*opening.open_for_work(Path.cwd()), loops.load(Path.cwd()).sound[0], {})
 """
 
 
