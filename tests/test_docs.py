@@ -1,4 +1,4 @@
-"""Every Python block of the docs runs, in a sample project, against a scripted model.
+"""The docs' links and keys are real, and every Python block runs, in a sample project, against a scripted model.
 
 A block whose first line is `# NAME.py` is also that file, for the blocks after it on its page.
 """
@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 from support.claude import scripted
 from support.project import QUICK_CHECK
+
+from loopwright.cli.fix import fix
+from loopwright.core import keys
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^ *```(?:python|py)\b[^\n]*\n(.*?)^ *```", re.S | re.M)
@@ -42,6 +45,27 @@ def test_no_python_block_escapes_by_its_fence():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         rest = BLOCK.sub("", page.read_text())
         assert not re.findall(r"(?im)^ *(?:(?:`{3,}|~{3,}) *py.*|(?:from|import) loopwright\b.*)", rest), page
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()))
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    pages = sorted(ROOT.glob("docs/*.md"))
+    for page in [ROOT / "README.md", *pages]:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {path}#{anchor}"
+    assert [page.name for page in pages if f"(docs/{page.name})" not in (ROOT / "README.md").read_text()] == []
+
+
+def test_the_table_of_keys_names_each_key_and_only_real_flags():
+    tables = (ROOT / "docs/loop-files.md").read_text().partition("## Keys")[2].partition("\n## ")[0]
+    named = [key for cell in re.findall(r"(?m)^\| (`.*?) \|", tables) for key in re.findall(r"`(\w+)`", cell)]
+
+    assert sorted(named) == sorted(keys.known())
+    assert set(re.findall(r"`(--[\w-]+)`", tables)) <= {flag for option in fix.params for flag in option.opts}
 
 
 def test_the_examples_of_the_api_pass_strict_typing_and_a_wrong_call_does_not(tmp_path):

@@ -1,4 +1,4 @@
-"""Another package adds an agent. Its code is the example in docs/agents.md."""
+"""Another package adds an agent. Its code is the example in docs/adding-an-agent.md."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from support.agents import write
 from support.project import FIX_PYTHON
 
-GUIDE = (Path(__file__).parents[2] / "docs/agents.md").read_text().partition("## Adding an agent")[2]
+GUIDE = (Path(__file__).parents[2] / "docs/adding-an-agent.md").read_text()
 
 
 def test_the_documented_agent_works_and_a_broken_one_is_named(project, user, quick_check):

@@ -41,7 +41,11 @@ limits = _together(
     *(click.option(f"--{key.replace('_', '-')}", metavar=m, help=about) for key, (m, about) in LIMITS.items())
 )
 makers = _together(
-    click.option("--maker", metavar="AGENT", help="claude, claude:MODEL or cmd:COMMAND [claude:sonnet]."),
+    click.option(
+        "--maker",
+        metavar="AGENT",
+        help="claude, codex, gemini or opencode, with any :MODEL; or cmd:COMMAND [claude:sonnet].",
+    ),
     click.option("--fixer", metavar="AGENT", help="Takes over a stuck run [claude:opus]."),
 )
 reviewers = _together(
