@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from loopwright import agents
 from loopwright.agents.base import Transcript, scratch_of
@@ -10,7 +11,7 @@ from loopwright.core.loop import Agent
 from loopwright.core.records import CostBasis, Event, Reply
 from loopwright.core.redact import redact_within
 from loopwright.core.text import clip, plain
-from loopwright.engine import ownership
+from loopwright.engine import ownership, travel
 from loopwright.engine.session import Session
 from loopwright.engine.sharing import runs as sharing
 from loopwright.journal.ledger import Call
@@ -42,6 +43,7 @@ def settle_orphans(session: Session) -> None:
             continue  # another machine's, which only the state branch can declare gone
         with ownership.claim(run) as won:
             if won:
+                session.journal.database.fence_by(run)
                 with suppress(GitError):  # work that cannot be saved is an error for its own run only
                     _wind_up(session, run)
 
@@ -64,6 +66,7 @@ def close(session: Session, row: Call) -> Reply:
 def settle(session: Session, row: Call, transcript: Transcript) -> Reply:
     ledger, output = session.journal.ledger, Output(row.folder)
     audit(session, row, transcript)
+    session.errands.wait()
     if output.log.exists():
         reply = transcript.reply(output.exit())
         reply = replace(reply, **{key: redact_within(getattr(reply, key)) for key in ("message", "result", "denials")})
@@ -79,7 +82,7 @@ def settle(session: Session, row: Call, transcript: Transcript) -> Reply:
         reply.cost_usd = row.reserved_usd
     session.journal.providers.hear(provider_of(Agent(row.agent)), reply)
     with suppress(GitError):  # the end of the phase insists
-        session.send()
+        _send(session, row)
     ledger.settle(row, reply)
     files.remove(scratch_of(row.folder))  # it holds the lent login
     if row.run == session.run.id:
@@ -87,11 +90,22 @@ def settle(session: Session, row: Call, transcript: Transcript) -> Reply:
     return reply
 
 
+def _send(session: Session, row: Call) -> None:
+    """Whoever reads that a call has ended looks for its work, and may be on another machine."""
+    if row.run == session.run.id:
+        session.send()
+    elif row.folder.exists() and travel.travels(session.journal, orphan := session.journal.run(row.run)):
+        travel.Luggage(session.journal, session.repo, orphan).send()
+
+
 def audit(session: Session, row: Call, transcript: Transcript) -> None:
+    def log(event: Event, source: str) -> None:
+        if session.journal.log(event, source) and row.run == session.run.id:
+            session.watcher.on_event(event)
+
     for action in transcript.poll():
         event = Event(row.run, time.time(), "tool", clip(plain(f"{action.tool} {action.detail}"), 10_000))
-        if session.journal.log(event, f"{row.label}/{action.id}") and row.run == session.run.id:
-            session.watcher.on_event(event)
+        session.errands.add(partial(log, event, f"{row.label}/{action.id}"))
 
 
 def saved_tree(session: Session, row: Call) -> str | None:

@@ -12,6 +12,7 @@ from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Decision, Event, Run, Task
 from loopwright.core.text import plain
 from loopwright.engine import ownership, travel
+from loopwright.engine.errands import Errands
 from loopwright.engine.watcher import Watcher
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
@@ -38,7 +39,10 @@ class Session(ExitStack):
         self.book = LoopBook(journal.database, run.repo, run.loop)
         self.folder = run_folder(run.id)
         self._clock_zero = time.monotonic() - run.seconds
-        self._ask_at = 0.0
+        self.errands = Errands(may_stall=journal.database.is_shared)
+        self.callback(self.errands.wait)
+        self._asked_at: float | None = None
+        self._was_told_to_stop = False
         self._benches: dict[str, Bench] = {}
 
     @cached_property
@@ -103,17 +107,22 @@ class Session(ExitStack):
         """Asked ten times a second while a process runs, which also keeps the stored clock fresh."""
         if (seconds := time.monotonic() - self._clock_zero) > self.run.seconds + SAVE_CLOCK_EVERY:
             self.run.seconds = seconds
-            self.journal.save_clock(self.run)
+            self.errands.add(partial(self.journal.save_clock, self.run))
         return self.watcher.stop.is_set() or self._is_told_to_stop(seconds)
 
     def _is_told_to_stop(self, seconds: float) -> bool:
         if not self.journal.database.is_shared:
             return self.journal.stop_requested(self.run.id)
-        if seconds >= self._ask_at:
-            if ownership.is_lost(self.run.id) or self.journal.stop_requested(self.run.id):
-                return True
-            self._ask_at = seconds + ASK_FLEET_EVERY
-        return False
+        if self._asked_at is None:  # a run that was stopped while it waited for a worker must not begin
+            self._asked_at = seconds
+            self._ask_whether_to_stop()
+        elif self.errands.are_done and seconds > self._asked_at + ASK_FLEET_EVERY:
+            self._asked_at = seconds
+            self.errands.add(self._ask_whether_to_stop)
+        return self._was_told_to_stop or ownership.is_lost(self.run.id)
+
+    def _ask_whether_to_stop(self) -> None:
+        self._was_told_to_stop = self.journal.stop_requested(self.run.id)
 
     def say(self, kind: Literal["plan", "phase", "note", "outcome"], text: str) -> None:
         event = Event(self.run.id, time.time(), kind, plain(text))
