@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.agents.base import Request
-from loopwright.core import machine, redact
+from loopwright.core import fleet, machine, redact
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import one_line
 
@@ -58,6 +58,8 @@ def write_servers(request: Request) -> Path:
 def _filled(server: str, value: Any) -> Any:
     def look_up(reference: re.Match[str]) -> str:
         name, default = reference.groups()
+        if fleet.PRIVATE.fullmatch(name):
+            raise LoopwrightError(f"The MCP server {server} may not have ${name}.", "Give it a login of its own.")
         if (found := os.environ.get(name) or default) is None:
             raise LoopwrightError(
                 f"The MCP server {server} needs ${name}, which is not set.",

@@ -19,9 +19,11 @@ from loopwright.journal.database import until_whole
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
 from loopwright.workspace import clones
+from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import Repo
 
 SOON = 2.0
+REMOTE_OUTAGE_SECONDS = 120
 
 
 def work_on(run_id: str, watcher: Watcher, is_last_try: bool) -> float | None:
@@ -31,7 +33,7 @@ def work_on(run_id: str, watcher: Watcher, is_last_try: bool) -> float | None:
             return SOON
         journal.database.fence_by(run_id)
         try:
-            run = until_whole(lambda: _drive(journal, journal.run(run_id), watcher))
+            run = _drive_patiently(journal, run_id, watcher)
         except Exception as error:
             if isinstance(error, Lost) or not is_last_try:  # another worker may do better
                 raise
@@ -44,21 +46,53 @@ def work_on(run_id: str, watcher: Watcher, is_last_try: bool) -> float | None:
     return None
 
 
-def run_pass(remote_id: str, name: str, watcher: Watcher) -> float | None:
-    repo = _clone(journal := Journal(), remote_id)
-    clones.refresh(repo)
+def run_pass(remote_id: str, name: str, watcher: Watcher, tried_since: float | None) -> float | None:
+    """`tried_since` is when this pass fell due, if Temporal has given it to a worker before."""
+    journal = Journal()
+    book = LoopBook(journal.database, remotes.find(journal.database, remote_id)[0], name)
     try:
+        clones.refresh(repo := _clone(journal, remote_id))
         loop = loop_file.load(repo.root, name)
-    except UsageError as error:  # where `status` and `schedule list` show it
-        LoopBook(journal.database, repo.key, name).set(last_note=plain(f"On the default branch: {error}"))
-        return None
-    shift = loops.run(repo.root, loop, watcher, by_a_person=False)
+        if tried_since and _was_made(repo, book, tried_since, watcher):
+            wake_at = book.state().wake_at
+        else:
+            wake_at = loops.run(repo.root, loop, watcher, by_a_person=False).wake_at
+    except LoopwrightError as error:  # where `status` and `schedule list` show it
+        is_a_mistake = isinstance(error, UsageError)
+        book.set(last_note=plain(f"{'On the default branch' if is_a_mistake else 'A worker failed'}: {error}"))
+        if is_a_mistake:
+            return None
+        raise
     if watcher.stop.is_set():
         return SOON
     now = time.time()
-    if shift.wake_at and loop.schedule and shift.wake_at < timing.next_slot(loop.schedule, loop.timezone, now):
-        return max(shift.wake_at - now, SOON)
+    if wake_at and loop.schedule and wake_at < timing.next_slot(loop.schedule, loop.timezone, now):
+        return max(wake_at - now, SOON)
     return None
+
+
+def _was_made(repo: Repo, book: LoopBook, since: float, watcher: Watcher) -> bool:
+    """Temporal may only have lost touch with the worker that makes it. A bare instruction would be paid for twice."""
+    while ownership.is_live(ownership.name_in(repo, f"passes/{book.name}")):
+        if watcher.stop.wait(SOON):
+            return True  # as far as this worker goes
+    return (book.state().last_pass or 0) >= since
+
+
+def _drive_patiently(journal: Journal, run_id: str, watcher: Watcher) -> Run:
+    """Work that could not be pushed is on this worker alone, so it keeps the run through an outage of the remote."""
+    deadline = None
+    while True:
+        try:
+            return until_whole(lambda: _drive(journal, journal.run(run_id), watcher))
+        except GitError as error:
+            deadline = deadline or time.monotonic() + REMOTE_OUTAGE_SECONDS
+            has_worked = any(call.folder.exists() for call in journal.ledger.calls(run_id))
+            if not has_worked or time.monotonic() > deadline:
+                raise
+            watcher.say("note", f"{run_id} stays here, to be tried again: {error}")
+            if watcher.stop.wait(SOON):
+                raise
 
 
 def _drive(journal: Journal, run: Run, watcher: Watcher) -> Run:
@@ -72,7 +106,7 @@ def _drive(journal: Journal, run: Run, watcher: Watcher) -> Run:
 
 
 def _clone(journal: Journal, remote_id: str) -> Repo:
-    return open_for_work(clones.path_of(remote_id, remotes.url_of(journal.database, remote_id)))[1]
+    return open_for_work(clones.path_of(remote_id, remotes.find(journal.database, remote_id)[1]))[1]
 
 
 def _give_up(journal: Journal, run: Run, error: Exception) -> None:

@@ -26,7 +26,8 @@ def copy_journal() -> dict[str, int]:
                 raise UsageError(f"Run {run} is under way.", "Let it end, or stop it.")
     names: dict[str, str] = {}
     # Of two checkouts of one remote, the one that was used last takes its name.
-    for (checkout,) in source.execute("SELECT repo FROM runs GROUP BY repo ORDER BY MAX(created) DESC"):
+    used = "SELECT repo, created FROM runs UNION ALL SELECT repo, 0 FROM loops"
+    for (checkout,) in source.execute(f"SELECT repo FROM ({used}) GROUP BY repo ORDER BY MAX(created) DESC"):
         with suppress(LoopwrightError):
             if (repo := Repo(Path(checkout))).root == Path(checkout) and repo.key not in names.values():
                 names[checkout] = repo.key

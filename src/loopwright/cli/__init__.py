@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.errors import LoopwrightError, Lost, UsageError
 
 COMMANDS = (
     "demo", "fix", "goal", "verify", "init", "run", "watch", "schedule", "enable", "disable", "status", "show",
@@ -45,6 +45,8 @@ class Commands(click.Group):
             problem = UsageError(error.format_message(), f"See `{(error.ctx or ctx).command_path} --help`.")
         except OSError as error:
             problem = _explained(error)
+        except Lost as error:
+            problem = LoopwrightError(str(error), "What was stored stands. See `loopwright status`, and try again.")
         except LoopwrightError as error:
             problem = error
         from loopwright.core.text import plain

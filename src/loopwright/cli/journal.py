@@ -25,5 +25,6 @@ def copy(as_json: bool) -> None:
     if as_json:
         views.print_json(copied)
     else:
-        click.echo("Copied " + ", ".join(f"{rows:,} {table}" for table, rows in copied.items() if rows) + ".")
+        counts = ", ".join(f"{table} {rows:,}" for table, rows in copied.items() if rows)
+        click.echo(f"Rows copied: {counts or 'none'}.")
         views.print_next("loopwright status")

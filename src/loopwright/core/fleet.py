@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
@@ -10,16 +11,23 @@ from loopwright.core import machine
 from loopwright.core.errors import UsageError
 
 DATABASE, TEMPORAL = "LOOPWRIGHT_DATABASE_URL", "TEMPORAL_ADDRESS"
-PRIVATE = re.compile(rf"{DATABASE}|TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+)")
+PRIVATE = re.compile(rf"{DATABASE}|TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+|GRPC_META_\w+)")
 """Whoever has these can make workers run code, so no loop can pass them on."""
 RUNS, PASSES = "loopwright-runs", "loopwright-passes"
 """The names of the workflows, and of their task queues. Apart, so that waiting passes cannot starve their runs."""
 
 
 def database_url() -> str | None:
-    if (url := machine.setting(DATABASE)) and not find_spec("psycopg_pool"):
-        raise UsageError(f"{DATABASE} is set, but the `fleet` extra is not installed.", "Run `pip install '.[fleet]'`.")
+    if url := machine.setting(DATABASE):
+        _require_extra()
     return url
+
+
+@cache
+def _require_extra() -> None:
+    if not all(map(find_spec, ("psycopg", "psycopg_pool", "temporalio"))):
+        remedy = "Run `pip install '.[fleet]'` in Loopwright's source folder."
+        raise UsageError(f"{DATABASE} is set, but the `fleet` extra is not installed.", remedy)
 
 
 def has_workers() -> bool:
@@ -28,7 +36,8 @@ def has_workers() -> bool:
 
 def require_workers() -> None:
     if not has_workers():
-        raise UsageError("No fleet is set up here.", f"Set {DATABASE} and {TEMPORAL}; see docs/fleet.md.")
+        missing = " and ".join(name for name in (DATABASE, TEMPORAL) if not machine.setting(name))
+        raise UsageError("No fleet is set up here.", f"Set {missing}; see docs/fleet.md.")
 
 
 def without_keys(variables: Mapping[str, str]) -> dict[str, str]:

@@ -70,17 +70,20 @@ class LocalBase:
         fast_forward(self.repo, self.branch, old, new)
 
 
-class RemoteBase(LocalBase):
+class RemoteBase:
     """In a fleet, no machine's own branch counts."""
 
-    def tip(self) -> str:
-        return remote_tip(self.repo, self.branch)
+    def __init__(self, repo: Repo, branch: str) -> None:
+        self.repo, self.branch, self._tip = repo, branch, remote_tip(repo, branch)
 
-    def start(self) -> str:
-        return self.repo.git("rev-parse", f"refs/remotes/origin/{self.branch}")
+    def tip(self) -> str:
+        return self._tip
+
+    start = tip
 
     def move(self, old: str | None, new: str) -> None:
-        if not Remote(self.repo).push(new, self.branch):
+        """A plain push would bring back commits that a person has taken off the branch meanwhile."""
+        if not Remote(self.repo).swap(new, self.branch, old):
             raise ConflictError(f"`{self.branch}` changed while the merge was being verified")
 
 

@@ -77,10 +77,11 @@ def _require(session: Session, done: str, is_possible: bool) -> None:
 def _record(session: Session, decision: Decision, phase: Phase, outcome: Outcome | None) -> None:
     run = session.run
     run.phase, run.outcome = phase, outcome
+    session.send()  # a push in the transaction would hold up every writer of a fleet
     with session.journal.database.transaction():
         session.journal.put(run.id, "decision", decision, len(session.decisions()) + 1)
         session.journal.put(run.id, "task", session.task)
         session.journal.put(run.id, "loop", session.loop)
         session.journal.mark_read(run)
-        session.save()
+        session.journal.save(run)
     session.say("note", f"a person said {decision.kind}" + (f": {decision.text}" if decision.text else ""))

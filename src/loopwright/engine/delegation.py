@@ -5,8 +5,9 @@ import os
 import time
 from concurrent.futures import wait
 from contextlib import ExitStack
+from typing import Any
 
-from temporalio.client import Client, WorkflowFailureError
+from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
@@ -63,7 +64,9 @@ def hand_over(journal: Journal, repo: Repo, run_id: str, watcher: Watcher, claim
                 watcher.say("note", f"{run_id} waits for a free worker. Start one with `loopwright worker`.")
     if ended:
         ended.cancel()
-    return journal.run(run_id)
+    if not (run := journal.run(run_id)).outcome:  # this process was stopped, perhaps before Temporal heard of it
+        wait([temporal.begin(_start(temporal.client(), run_id))], LOOK_EVERY)
+    return run
 
 
 def _make_ready(journal: Journal, repo: Repo, run: Run, is_new: bool) -> None:
@@ -84,16 +87,20 @@ def _has_ended(journal: Journal, run_id: str) -> bool:
     return not ownership.is_live(run_id) and bool(journal.run(run_id).outcome)
 
 
+async def _start(client: Client, run_id: str) -> WorkflowHandle[Any, None]:
+    return await client.start_workflow(
+        fleet.RUNS,
+        run_id,
+        id=f"run-{run_id}",
+        task_queue=fleet.RUNS,
+        task_timeout=temporal.TASK_TIMEOUT,
+        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+    )
+
+
 async def _see_through(client: Client, run_id: str) -> None:
     try:
-        await client.execute_workflow(
-            fleet.RUNS,
-            run_id,
-            id=f"run-{run_id}",
-            task_queue=fleet.RUNS,
-            task_timeout=temporal.TASK_TIMEOUT,
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        )
+        await (await _start(client, run_id)).result()
     except (RPCError, WorkflowFailureError) as error:  # the journal says whether there is more to do
         if isinstance(error, RPCError) and error.status in temporal.REFUSALS:
             raise temporal.explained(error) from None

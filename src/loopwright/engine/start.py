@@ -53,7 +53,8 @@ def remembering(journal: Journal, repo: Repo, task: Task) -> Task:
 
 
 def new_id(journal: Journal) -> str:
-    while True:
-        drawn = "".join(secrets.choice(ID_LETTERS) for _ in range(4))
-        if not journal.exists(drawn):
-            return drawn
+    """One that is taken gains a letter, since a fleet would use up those of four in a few years."""
+    drawn = "".join(secrets.choice(ID_LETTERS) for _ in range(4))
+    while journal.exists(drawn):
+        drawn += secrets.choice(ID_LETTERS)
+    return drawn

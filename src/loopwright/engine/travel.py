@@ -6,9 +6,9 @@ from typing import Any
 
 from loopwright.core import codec
 from loopwright.core.errors import LoopwrightError
-from loopwright.core.loop import Loop
 from loopwright.core.records import Outcome, Run
 from loopwright.engine.sharing import work
+from loopwright.journal.copying import AT_HOME
 from loopwright.journal.store import Journal
 from loopwright.workspace import clones
 from loopwright.workspace.remote import Remote
@@ -33,6 +33,8 @@ class Luggage:
         self.send(even_base=not is_known)
         if not is_known and not self._sent["refs"] and self.repo.resolve(self.run.ref("base")):
             raise self._private()
+        if self._sent["refs"] and self._is_at_home and self.repo.resolve(f"{self.run.tree}^{{tree}}"):
+            self.journal.forget(self.run.id, AT_HOME)
 
     def send(self, even_base: bool = False, if_named: bool = False) -> None:
         """Call it before the journal names a new tree, so that whoever reads the name can fetch the tree.
@@ -73,14 +75,24 @@ class Luggage:
         named = set(work.trees([{"tree": run.tree}, documents]))
         if named or self.journal.ledger.calls(run.id) or not repo.resolve(f"{run.base}^{{commit}}"):
             fetch(self.journal, repo, run)
+        absent = [tree for tree in named if not repo.resolve(f"{tree}^{{tree}}")]
+        if run.tree in absent and self._is_at_home:
+            raise LoopwrightError(
+                f"The work of run {run.id} is still on the machine whose journal was copied.",
+                "Answer, approve or resume it there.",
+            )
         repo.keep(run.ref("base"), run.base)
-        for missing in (tree for tree in named if not repo.resolve(f"{tree}^{{tree}}")):
+        for missing in absent:
             base = repo.tree_of(run.base)
             if run.tree == missing:  # a verdict on that tree says nothing of this one
                 run.tree, run.phase = base, "verify" if run.phase in ("review", "deliver") else run.phase
                 self.journal.save(run)
             query = f"UPDATE documents SET body = REPLACE(body, ?, ?) WHERE run = ? AND {WITH_TREES}"
             self.journal.database.execute(query, [missing, base, run.id])
+
+    @property
+    def _is_at_home(self) -> bool:
+        return bool(self.journal.get(self.run.id, AT_HOME, bool))
 
     @cached_property
     def _is_public(self) -> bool:
@@ -120,4 +132,6 @@ def unmerged_branches(journal: Journal, repo: Repo) -> set[str]:
 
 
 def _base_branch(journal: Journal, run: Run) -> str:
+    from loopwright.core.loop import Loop  # views do not pay for importing pydantic
+
     return journal.get(run.id, "loop", Loop)[0].base

@@ -110,7 +110,13 @@ def _prefix(repo: Repo) -> str:
 def _schedule(repo: Repo, loop: Loop) -> api.Schedule:
     ids = [remotes.id_of(repo.key), loop.name]
     return api.Schedule(
-        api.ScheduleActionStartWorkflow(fleet.PASSES, args=ids, id=f"pass-{'-'.join(ids)}", task_queue=fleet.PASSES),
+        api.ScheduleActionStartWorkflow(
+            fleet.PASSES,
+            args=ids,
+            id=f"pass-{'-'.join(ids)}",
+            task_queue=fleet.PASSES,
+            task_timeout=temporal.TASK_TIMEOUT,
+        ),
         spec_of(loop),
         api.SchedulePolicy(overlap=api.ScheduleOverlapPolicy.SKIP),
         api.ScheduleState(note=f"{loop.schedule} in {timing.zone(loop.timezone)}"),

@@ -61,7 +61,9 @@ async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
 
     @activity.defn(name=PASSES)
     async def run_pass(remote_id: str, name: str) -> float | None:
-        return await beating(fleet_jobs.run_pass, remote_id, name, passes)
+        info = activity.info()
+        tried_since = info.scheduled_time.timestamp() if info.attempt > 1 else None
+        return await beating(fleet_jobs.run_pass, remote_id, name, passes, tried_since)
 
     def worker(queue: str, workflow: type, job: Callable[..., Any], most: int) -> Worker:
         return Worker(

@@ -6,6 +6,8 @@ from loopwright.core.errors import UsageError
 from loopwright.journal.database import Database
 
 ROWS_AT_ONCE = 200
+AT_HOME = "at home"
+"""The kind of document that marks a loop's run whose trees no other machine has been sent yet."""
 
 
 def copy(source: Database, target: Database, renamed: Callable[[str], str]) -> dict[str, int]:
@@ -25,4 +27,6 @@ def copy(source: Database, target: Database, renamed: Callable[[str], str]) -> d
                 places = ", ".join([f"({', '.join('?' * len(columns))})"] * len(rows))
                 target.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES {places}", values)
                 copied[table] += len(rows)
+        marks = "INSERT INTO documents SELECT id, ?, 0, 'true' FROM runs WHERE item IS NOT NULL AND tree IS NOT NULL"
+        target.execute(marks, [AT_HOME])
     return copied

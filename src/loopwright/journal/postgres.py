@@ -19,18 +19,21 @@ from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool
 
 from loopwright.core import fleet, redact
-from loopwright.core.errors import LoopwrightError, Lost, Undone
+from loopwright.core.errors import LoopwrightError, Lost, Undone, UsageError
 from loopwright.core.text import one_line
 from loopwright.journal.database import MIGRATIONS, Database, Row, Values
 
 CONNECTIONS = 8
 OUTAGE_SECONDS = 120
-ONE_WRITER = "SELECT pg_advisory_xact_lock(hashtext('loopwright'))"
+# Under any stricter default, a writer would not see what was written while it waited for its turn.
+ONE_WRITER = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('loopwright'))"
 # A process that is frozen in a transaction must not hold up the fleet.
 BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'; {ONE_WRITER}"
 FENCE = psycopg.sql.SQL("SELECT 1 / COUNT(*) FROM leases WHERE name = {} AND epoch = {}")
 """Plain SQL has no other way to fail on a condition."""
 HOW = {"autocommit": True, "cursor_factory": psycopg.ClientCursor, "connect_timeout": 10, "client_encoding": "utf8"}
+# Else a server that vanishes without a word, as in a failover, is waited for as long as the kernel likes.
+HOW |= {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 5, "tcp_user_timeout": 15_000}
 BROKEN = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout)
 Connection = psycopg.Connection[Any]
 T = TypeVar("T")
@@ -62,7 +65,7 @@ class Postgres(Database):
     name = "in PostgreSQL"
 
     def __init__(self, url: str) -> None:
-        self._fences: set[str] = set()
+        self._fences: dict[str, int] = {}
         with _opening:
             self._pool = _pool(url)
             if url not in _migrated:
@@ -70,7 +73,8 @@ class Postgres(Database):
                 _migrated.add(url)
 
     def fence_by(self, lease: str) -> None:
-        self._fences.add(lease)
+        if epoch := held.get(lease):
+            self._fences[lease] = epoch
 
     def require_fence(self) -> None:
         self._run(self._guards(), "SELECT 1")
@@ -104,7 +108,8 @@ class Postgres(Database):
             return connection
 
     def _guards(self) -> list[str]:
-        fences = [(name, epoch) for name in list(self._fences) if (epoch := held.get(name))]
+        """A lease that was given back fences no more, even if another thread has taken it since."""
+        fences = [(name, epoch) for name, epoch in list(self._fences.items()) if held.get(name) == epoch]
         return [FENCE.format(*fence).as_string().replace("%", "%%") for fence in fences]
 
     def _run(self, before: list[str], sql: str, values: Values = ()) -> list[Row]:
@@ -120,6 +125,8 @@ class Postgres(Database):
             return _last_rows(own.execute(whole, bound)) if own else _patiently(alone)
         except psycopg.errors.DivisionByZero:
             raise Lost("Another process has taken this work over.") from None
+        except psycopg.errors.ProgramLimitExceeded as error:  # such as an item's id that is too long for an index
+            raise LoopwrightError(f"The journal cannot store this: {one_line(str(error), 200)}") from None
         except BROKEN as error:
             raise Undone(f"The connection to the journal broke: {one_line(str(error), 200)}") from None
         except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
@@ -142,10 +149,15 @@ class Postgres(Database):
 @cache
 def _pool(url: str) -> ConnectionPool[Connection]:
     try:
-        redact.remember([url, str(psycopg.conninfo.conninfo_to_dict(url).get("password", ""))])
+        parts = psycopg.conninfo.conninfo_to_dict(url)
+        redact.remember([url, str(parts.get("password", ""))])
+        # A bare @ or / in a password moves the rest of it to these, where an error would show it.
+        if any("@" in str(parts.get(name, "")) for name in ("host", "port", "dbname")):
+            raise psycopg.ProgrammingError
         psycopg.connect(url, connect_timeout=10).close()  # the pool would keep the cause to itself
     except psycopg.ProgrammingError:
-        raise LoopwrightError(f"{fleet.DATABASE} is no address.", "Write postgresql://USER@HOST/NAME.") from None
+        remedy = "Write postgresql://USER:PASSWORD@HOST/NAME, with %40 for an @ and %2F for a / in the password."
+        raise UsageError(f"{fleet.DATABASE} is no address.", remedy) from None
     except psycopg.OperationalError as error:
         said = one_line(str(error), 300)
         raise LoopwrightError(f"The journal cannot be reached: {said}", f"Check {fleet.DATABASE}.") from None
@@ -162,6 +174,8 @@ def _patiently(action: Callable[[], T]) -> T:
     while True:
         try:
             return action()
+        except psycopg.errors.ProgramLimitExceeded:  # waiting does not mend it
+            raise
         except BROKEN as error:
             if time.monotonic() > deadline:
                 raise Lost(f"The journal is out of reach: {one_line(str(error), 200)}") from None

@@ -16,7 +16,8 @@ def register(database: Database, repo: str, url: str) -> str:
     return id_of(repo)
 
 
-def url_of(database: Database, remote_id: str) -> str:
-    if not (rows := database.execute("SELECT url FROM remotes WHERE id = ?", [remote_id])):
+def find(database: Database, remote_id: str) -> tuple[str, str]:
+    """Its name in the journal, and its address."""
+    if not (rows := database.execute("SELECT repo, url FROM remotes WHERE id = ?", [remote_id])):
         raise LoopwrightError(f"The journal knows no repository {remote_id}.", "Is this the fleet's database?")
-    return str(rows[0][0])
+    return rows[0][0], rows[0][1]

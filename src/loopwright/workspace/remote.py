@@ -82,7 +82,7 @@ class Remote:
             self._git("push", *PUSH, "--", self.name, *(f"+{commit}:{ref}" for ref, commit in refs.items()))
 
     def swap(self, commit: str, branch: str, expected: str | None) -> bool:
-        """For Loopwright's own state branch, whatever its history. False unless it is still at `expected`."""
+        """Whatever the branch's history. False unless it is still at `expected`."""
         ref = f"refs/heads/{branch}"
         try:
             self._git("push", *PUSH, f"--force-with-lease={ref}:{expected or ''}", "--", self.name, f"{commit}:{ref}")

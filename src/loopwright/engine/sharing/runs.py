@@ -21,7 +21,7 @@ def take(session: Session) -> None:
     if held:
         held.take(run.id)
         session.callback(save, session)
-    elif not session.luggage:
+    elif not session.luggage or session.should_stop():  # `stop` must set up no project where it is typed
         return
     elif session.journal.get(run.id, "baseline", baseline.Baseline) and not _has_logs(session):
         session.journal.forget(run.id, "baseline")

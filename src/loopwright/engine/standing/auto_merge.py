@@ -75,6 +75,7 @@ def _merge(shift: Shift, hub: GitHub, tracked: Tracked, run: Run) -> None:
             pull = allowed()  # the checks may have taken long
             if Remote(repo).tip(name) != onto:
                 raise NotYet(f"{name} moved while the merge was being verified")
+        shift.journal.database.require_fence()
         pull_request.merge(hub, pull)
         run.evidence = [*run.evidence, Gate("merge", "passed", f"CI was green on {thread.head[:8]}, which was merged")]
         shift.journal.save(run)
