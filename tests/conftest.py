@@ -48,4 +48,6 @@ def postgres_server():
     from support import fleet
 
     with fleet.serving(fleet.PostgresServer) as server:
+        # Not the usual default, under which writers that take turns would see each other's work by luck.
+        fleet.sql(f"{server.address}/postgres", "ALTER ROLE app SET default_transaction_isolation = 'repeatable read'")
         yield server

@@ -6,6 +6,7 @@ import json
 import re
 import time
 from types import SimpleNamespace
+from unittest import mock
 from uuid import uuid4
 
 import pytest
@@ -19,9 +20,11 @@ from support.loops import loop_file
 from support.project import User, answer, finish, wait_for
 
 import loopwright
+from loopwright.journal.postgres import ONE_WRITER
 from loopwright.mcp.server import build
 from loopwright.web.guard import Keys
 from loopwright.web.server import application
+from loopwright.workspace.remote import Remote
 from loopwright.workspace.repo import Repo
 
 # The server ends the connection in the first transaction that stores a run, and in the first that settles a call.
@@ -179,6 +182,47 @@ def test_a_report_and_a_red_base_are_worked_on_and_a_secret_stays_with_its_worke
     assert project.run("run", "green", "--json").json == []  # the mend still waits on its branch
 
 
+def test_a_worker_keeps_its_work_while_the_remote_refuses_it_and_a_person_approves_it(team, user, project):
+    project.commit({"tests/test_a.py": "def test_a():\n    assert 1\n"})
+    push(project)
+    refusals, hook = user.spy / "refusals", project.remote / "hooks/pre-receive"
+    hook.parent.mkdir()
+    hook.write_text(f"#!/bin/sh\necho >> {refusals}; [ $(wc -l < {refusals}) -gt 3 ]")
+    hook.chmod(0o755)
+    maker = agent(user, "rm tests/test_a.py")
+    work_loop(project, discover=listing(project, "a"), maker=maker, limits={"attempts": 1})
+
+    (run,) = typed("run", "--json").json
+
+    assert run["outcome"] == "needs_approval" and calls(user) == ["a"], run["reason"]
+    assert [worker for worker in team.workers if f"{run['run']} stays here" in worker.log.read_text()]
+    put = Remote.put
+
+    def put_while_another_writes(*args):
+        fleet.sql(team.url, ONE_WRITER)  # it would wait until the server ended a transaction that was open
+        put(*args)
+
+    with mock.patch.object(Remote, "put", put_while_another_writes):
+        approved = typed("approve", run["run"], "--json")
+    assert project.git("-C", project.remote, "show", f"{approved['branch']}:a") == "done"
+
+
+def test_a_run_that_a_worker_cannot_begin_is_tried_again_and_temporal_is_not_told_why(team, project, temporal):
+    work_loop(project, discover=listing(project, "a"), maker="cmd:touch a")
+    project.git("-C", project.remote, "symbolic-ref", "HEAD", "refs/heads/none")
+    command = project.start("run", "--json")
+    wait_for(lambda: any("no default branch" in worker.log.read_text() for worker in team.workers))
+    (run,) = typed("status", "--json").json
+
+    def told():
+        return temporal.ask("workflow", "describe", "--workflow-id", f"run-{run['run']}", "--output", "json").stdout
+
+    failure = wait_for(lambda: "lastFailure" in (said := told()) and said)
+    assert "LoopwrightError" in failure and "default branch" not in failure and project.path.name not in failure
+    project.git("-C", project.remote, "symbolic-ref", "HEAD", "refs/heads/main")
+    assert finish(command).json[0]["outcome"] == "verified"
+
+
 def test_merges_of_two_workers_go_in_one_at_a_time(user, project):
     maker = agent(user, rename=f"{meeting(user)}; {RENAME}", call=f"{meeting(user)}; {ADD_CALLER}")
     merging = {"autonomy": "L3", "auto_merge": {"max_lines": 9}, "checks": ["! grep -rvxFf defined calls"]}
@@ -247,6 +291,7 @@ def test_temporal_fires_when_cron_would(project, cron):
         ({}, {"TEMPORAL_API_KEY": "Another-Api-Key"}, "wrong key"),
         ({}, {"TEMPORAL_TLS_SERVER_CA_CERT_PATH": None}, "cannot be used"),
         ({}, {"LOOPWRIGHT_DATABASE_URL": "app:Unsaid-Passw0rd"}, "is no address"),
+        ({}, {"LOOPWRIGHT_DATABASE_URL": "postgresql://127.0.0.1:Unsaid/Passw0rd@127.0.0.1"}, "%2F for a /"),
     ],
 )
 def test_what_a_fleet_cannot_do_is_refused_before_any_call(user, project, keys, variables, said):

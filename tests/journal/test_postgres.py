@@ -10,6 +10,7 @@ from support.project import finish, wait_for
 
 from loopwright.core.errors import Lost
 from loopwright.engine import ownership
+from loopwright.journal.copying import AT_HOME
 from loopwright.journal.database import MIGRATIONS
 from loopwright.journal.store import Journal
 
@@ -24,7 +25,8 @@ def differences(user, url, renamed):
     ours = {
         (t, *(renamed.get(value, value) for value in row)) for t in tables for row in query(user, f"SELECT * FROM {t}")
     }
-    return ours ^ {(table, *row) for table in tables for row in fleet.sql(url, f"SELECT * FROM {table}")}
+    theirs = {(table, *row) for table in tables for row in fleet.sql(url, f"SELECT * FROM {table}")}
+    return ours ^ {row for row in theirs if AT_HOME not in row}
 
 
 def test_a_laptop_loads_none_of_the_fleet_and_its_journal_moves_there_whole(user, url):

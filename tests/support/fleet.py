@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -17,6 +17,24 @@ from support.postgres import free_port, is_listening
 from support.project import TOOL_PATH, wait_for
 
 PASSWORD, API_KEY = "Journal-Passw0rd", "Temporal-Api-Key-1"
+PATIENCE = 300
+
+
+class Tied(subprocess.Popen):
+    """A process that gets the signal `ending` when this one ends, even by `kill -9`, which closes its pipe."""
+
+    def __init__(self, argv, ending="KILL", **how):
+        script = f'exec 3<&0; (read -r _ <&3; kill -s {ending} 0) >&- 2>&- & exec "$@" 3<&- </dev/null'
+        super().__init__(["sh", "-c", script, "tied", *argv], stdin=subprocess.PIPE, start_new_session=True, **how)
+
+    def wait(self, timeout=None):
+        code = super().wait(timeout)
+        self.stdin.close()
+        return code
+
+    def end(self):
+        self.stdin.close()
+        self.wait()
 
 
 class PostgresServer:
@@ -28,25 +46,30 @@ class PostgresServer:
             shutil.chown(folder, "nobody")
             self._become = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
         login = ("--username=app", "--auth=scram-sha-256", "--pwfile=password")
-        self._run("initdb", "--no-sync", *login, "--encoding=UTF8", "--no-locale", "data")
+        self._where = {"cwd": folder, "env": {"PATH": TOOL_PATH}}
+        argv = [*self._become, "initdb", "--no-sync", *login, "--encoding=UTF8", "--no-locale", "data"]
+        subprocess.run(argv, **self._where, check=True, stdout=subprocess.DEVNULL)
+        self.address = f"postgresql://app:{PASSWORD}@127.0.0.1:{self.port}"
 
     def start(self):
-        self._run("pg_ctl", "start", "--wait", "-D", "data", "-l", "log", "-o", f"-h 127.0.0.1 -p {self.port} -k ''")
+        argv = [*self._become, "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        with (self.folder / "log").open("a") as log:
+            self.process = Tied(argv, "QUIT", **self._where, stdout=log, stderr=log)
+        wait_for(self._answers, PATIENCE)
 
     def stop(self):
         """As in a crash."""
-        self._run("pg_ctl", "stop", "--wait", "-D", "data", "--mode", "immediate")
+        self.process.end()
 
     def new_database(self):
         self._databases += 1
-        address = f"postgresql://app:{PASSWORD}@127.0.0.1:{self.port}"
-        sql(f"{address}/postgres", f"CREATE DATABASE journal{self._databases}")
-        return f"{address}/journal{self._databases}"
+        sql(f"{self.address}/postgres", f"CREATE DATABASE journal{self._databases}")
+        return f"{self.address}/journal{self._databases}"
 
-    def _run(self, *argv):
-        subprocess.run(
-            [*self._become, *argv], cwd=self.folder, env={"PATH": TOOL_PATH}, check=True, stdout=subprocess.DEVNULL
-        )
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with suppress(psycopg.OperationalError):
+            return sql(f"{self.address}/postgres", "SELECT 1")
 
 
 class TemporalServer:
@@ -58,15 +81,14 @@ class TemporalServer:
     def start(self):
         how = ["--headless", "--ip", "127.0.0.1", "--port", str(self.port), "--db-filename", "temporal.db"]
         with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(
+            self.process = Tied(
                 ["temporal", "server", "start-dev", *how], cwd=self.folder, env=self.env, stdout=log, stderr=log
             )
-        wait_for(lambda: is_listening(self.port))
-        wait_for(lambda: not self.ask("operator", "namespace", "describe", "-n", "default").returncode)
+        wait_for(lambda: is_listening(self.port), PATIENCE)
+        wait_for(lambda: not self.ask("operator", "namespace", "describe", "-n", "default").returncode, PATIENCE)
 
     def stop(self):
-        self.process.kill()
-        self.process.wait()
+        self.process.end()
 
     def ask(self, *args):
         return subprocess.run(
@@ -78,8 +100,8 @@ class TemporalServer:
 def serving(kind):
     with tempfile.TemporaryDirectory(prefix="fleet-") as folder:
         server = kind(Path(folder))
-        server.start()
         try:
+            server.start()
             yield server
         finally:
             server.stop()
@@ -100,7 +122,7 @@ def behind_tls(temporal):
     made = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key, "-out", certificate]
     subprocess.run(["openssl", "req", "-x509", *subject, *made], check=True, capture_output=True)
     argv = ["node", Path(__file__).with_name("tls_proxy.cjs"), key, certificate, API_KEY, temporal.address]
-    with subprocess.Popen(argv, env={"PATH": TOOL_PATH}, stdout=subprocess.PIPE) as proxy:
+    with Tied(argv, env={"PATH": TOOL_PATH}, stdout=subprocess.PIPE) as proxy:
         try:
             yield {
                 "TEMPORAL_ADDRESS": f"127.0.0.1:{int(proxy.stdout.readline())}",
@@ -143,7 +165,7 @@ class Worker:
     def __init__(self, user, name, slots=1, env=None):
         self.name, self.home, self.log = name, user.root / f"worker-{name}", user.root / f"worker-{name}.log"
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
+            self.process = Tied(
                 [sys.executable, "-P", "-m", "loopwright", "worker", "--slots", str(slots)],
                 cwd=user.home,
                 env=user.env | (env or {}) | {"LOOPWRIGHT_HOME": str(self.home)},
