@@ -50,7 +50,7 @@ def install(folder: Path, host: Host, name: str | None, source: str | None, only
 def remove(folder: Path, host: Host, name: str | None) -> dict[str, Any]:
     """The state branch stays."""
     root = Repo(folder).root
-    installed = _installed(root, host)
+    installed = installed_loops(root, host)
     if name and installed and name not in installed:
         raise UsageError(f"The loop {name!r} is not scheduled.", f"See `loopwright schedule list --to {host}`.")
     gone = [path for each in installed if name in (None, each) for path in PATHS[host](each)]
@@ -66,7 +66,7 @@ def remove(folder: Path, host: Host, name: str | None) -> dict[str, Any]:
 
 def listing(folder: Path, host: Host, name: str | None) -> list[dict[str, Any]]:
     repo, rows = Repo(folder), []
-    names = [each for each in _installed(repo.root, host) if name in (None, each)]
+    names = [each for each in installed_loops(repo.root, host) if name in (None, each)]
     warning = syncing.refresh(repo.root) if names else ""
     outlines, default = {each.name: each for each in loop_outline.outlines(repo.root)}, repo.default_branch() or ""
     for each in names:
@@ -84,7 +84,7 @@ def listing(folder: Path, host: Host, name: str | None) -> list[dict[str, Any]]:
     return rows
 
 
-def _installed(root: Path, host: Host) -> list[str]:
+def installed_loops(root: Path, host: Host) -> list[str]:
     pattern = ".github/workflows/loopwright-*.yml" if host == "github" else ".claude/skills/loopwright-*/SKILL.md"
     stamps = (STAMP.search(path.read_text("utf-8", errors="replace")) for path in root.glob(pattern))
     return sorted(stamp[1] for stamp in stamps if stamp and (root / PATHS[host](stamp[1])[0]).is_file())

@@ -36,9 +36,9 @@ def rehearse(folder: Path, names: Sequence[str], routed: Sequence[str]) -> tuple
     for name in names:
         try:
             loop = loop_file.load(root, name)
-            problems += [f"{name}: {problem}" for problem in _unset(loop)]
+            problems += [f"{name}: {problem}" for problem in unset_variables(loop)]
             loop = settle.with_agents(loop, root, reports=loop.autonomy == "L1")
-            problems += [f"{name}: {problem}" for problem in _not_found(loop, root)]
+            problems += [f"{name}: {problem}" for problem in missing_programs(loop, root)]
             for agent in settle.cast(loop):
                 program = agents.program(agent.program)
                 program.require(agent)
@@ -54,13 +54,13 @@ def rehearse(folder: Path, names: Sequence[str], routed: Sequence[str]) -> tuple
     return list(dict.fromkeys(map(plain, problems))), list(dict.fromkeys(map(plain, notes)))
 
 
-def _unset(loop: Loop) -> Iterator[str]:
+def unset_variables(loop: Loop) -> Iterator[str]:
     needed = {"notify": VARIABLE.findall(" ".join(loop.notify)), "env": [each for each in loop.env if "=" not in each]}
     for key, names in needed.items():
         yield from (f"{name}, which `{key}` names, is not set." for name in names if not os.environ.get(name))
 
 
-def _not_found(loop: Loop, root: Path) -> Iterator[str]:
+def missing_programs(loop: Loop, root: Path) -> Iterator[str]:
     commands = [agent.argument for agent in settle.cast(loop) if agent.program == "cmd"]
     for command in (*commands, *loop.context, *(source.command for source in loop.discover)):
         if first := FIRST_PROGRAM.match(command):

@@ -40,7 +40,7 @@ class Claude(Program):
         return login.billing(wanted)
 
     def require(self, agent: Agent) -> None:
-        _executable()
+        find_executable()
 
     def launch(self, request: Request) -> Launch:
         access = login.lend(request.billing or self.billing(None)[0], request.folder)
@@ -52,7 +52,7 @@ class Claude(Program):
         notes.write_text("\n\n".join(filter(None, told)), encoding="utf-8")
         allowed = _allowed_tools(request)
         tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
-        executable = _executable()
+        executable = find_executable()
         argv = [
             str(executable), "--print", "--verbose", "--output-format", "stream-json",
             "--include-partial-messages", "--no-session-persistence", *_equipment_flags(request),
@@ -81,7 +81,7 @@ def _equipment_flags(request: Request) -> list[str]:
     return [*flags, f"--plugin-dir={request.scratch / PLUGIN}" if request.skills else "--disable-slash-commands"]
 
 
-def _executable() -> Path:
+def find_executable() -> Path:
     if found := shutil.which("claude"):
         return Path(os.path.abspath(found))
     sdk = importlib.util.find_spec("claude_agent_sdk")

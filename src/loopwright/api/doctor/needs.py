@@ -78,9 +78,9 @@ def wide_open(repo: Repo, loop: Loop) -> str:
 
 
 def surroundings(repo: Repo, loop: Loop, who: str) -> Findings:
-    for problem in rehearsal._unset(loop):
+    for problem in rehearsal.unset_variables(loop):
         yield Finding("warning", "loop", f"{who}: {problem}", f"Put NAME=value in {machine.env_file()}, mode 600.")
-    for problem in rehearsal._not_found(loop, repo.root):
+    for problem in rehearsal.missing_programs(loop, repo.root):
         yield Finding("warning", "loop", f"{who}: {problem}", "Install it, or give its absolute path.")
     needed: list[Callable[[], object]] = [
         lambda: Leftovers(repo).matching(loop.copy),

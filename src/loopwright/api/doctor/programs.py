@@ -34,7 +34,8 @@ def examine(name: str, uses: Sequence[tuple[Agent, Billing | None]], is_chosen: 
         for agent, _ in uses:
             program.require(agent)
         if name in TESTED:
-            yield _version(name, claude._executable() if name == "claude" else Path(shutil.which(name) or name), level)
+            executable = claude.find_executable() if name == "claude" else Path(shutil.which(name) or name)
+            yield _version(name, executable, level)
         for mode, how in dict.fromkeys(program.billing(wanted) for _, wanted in uses):
             if NO_LOGIN.match(how):
                 fix = f"{LOG_IN.get(name, 'Log it in')}. Scheduled passes take keys from {machine.env_file()}."

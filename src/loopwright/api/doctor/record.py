@@ -69,7 +69,7 @@ def _system_timer(repo: Repo, name: str, reinstall: str) -> Finding | None:
 def _hosted(repo: Repo, name: str) -> Findings:
     """Its passes run on another machine, which is not asked."""
     for host in ("github", "routine"):
-        if name in hosting._installed(repo.root, host):
+        if name in hosting.installed_loops(repo.root, host):
             path, branch = hosting.PATHS[host](name)[0], repo.default_branch()
             if branch and branch.startswith("origin/") and repo.resolve(f"{branch}:{path}"):
                 said = f"{name}: {path} runs it elsewhere, so its last pass is not known here."
