@@ -96,6 +96,9 @@ def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
     project.git("branch", "-qd", "loopwright/merged")
     project.git("merge", "-q", "--squash", "loopwright/squashed")
     project.git("commit", "-q", "--no-edit")
+    project.git("switch", "-q", "loopwright/undone")
+    project.commit({"undone": "touched up by hand"})
+    project.git("switch", "-q", "main")
     project.git("merge", "-q", "--no-edit", "loopwright/undone")
     project.git("revert", "--no-edit", "-m1", "HEAD")
     project.git("cherry-pick", "loopwright/redone")
@@ -103,7 +106,7 @@ def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
     project.git("revert", "--no-edit", "HEAD")
     project.git("switch", "-q", "loopwright/tried")
 
-    fates = {result.run: result.fate for result in acceptance.results(journal, Repo(project.path))}
+    fates = {run.id: acceptance.fate_of(journal, Repo(project.path), run) for run in journal.latest(None, 20)}
 
     merged = dict.fromkeys(("merged", "squashed", "redone", "byloop"), "merged")
     reverted = dict.fromkeys(("undone", "pulled"), "reverted")
@@ -111,6 +114,27 @@ def test_accepted_means_applied_or_merged_and_not_reverted(project, journal):
     (row,) = typed("cost", "--json")["by_loop"]
     assert (row["delivered"], row["accepted"], row["reverted"], row["usd_per_accepted"]) == (9, 5, 2, 1.8)
     assert sorted(entry["run"] for entry in typed("digest", "--json")["reverted"]) == ["pulled", "undone"]
+
+
+def test_a_pull_request_is_one_result_for_each_loop_that_pushed_to_it(project, journal):
+    pulls = {
+        "merged": [{}, {}, {"merged": "abc", "loop": "babysit"}],
+        "closed": [{}, {"outcome": "failed"}],
+        "open": [{"outcome": "failed"}, {}, {}],
+        "alone": [{"merged": "def"}],
+    }
+    for name, runs in pulls.items():
+        for number, fields in enumerate(runs):
+            at, address = time.time() - 9 + number, f"https://example.com/{name}"
+            add_run(journal, project.path, f"{name}{number}", at, [{}], branch=name, pull_request=address, **fields)
+    repo = Repo(project.path)
+
+    assert acceptance.records(journal, repo) == {
+        "backlog": acceptance.Record(accepted=2, rejected=1, waiting=1),
+        "babysit": acceptance.Record(accepted=1),
+    }
+    assert [row["usd_per_accepted"] for row in typed("cost", "--json")["by_loop"]] == [4, 1]
+    assert acceptance.fate_of(journal, repo, journal.run("merged0")) == "merged"
 
 
 def test_a_forecast_counts_idle_days_since_the_loop_began_and_not_today(project, journal, noon):

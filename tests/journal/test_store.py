@@ -50,7 +50,7 @@ def test_runs_are_stored_and_found(journal):
     assert journal.is_redone(old) and journal.same_change(old) == ["old"] and journal.lessons("r", 5) == ["Mind it."]
     shelf = Shelf(journal, "r")
     journal.mark_read(old, applied=True)
-    assert shelf.is_read(old) and shelf.is_applied(old) and not journal.unapplied("r")
+    assert shelf.is_read(old) and shelf.delivered_with(old)[0].is_applied and not journal.unapplied("r")
     journal.mark_unapplied(old)
     assert ids(journal.unapplied("r")) == ["old"]
 
@@ -75,7 +75,9 @@ def test_runs_are_stored_and_found(journal):
     )
     assert (shelf.count([Outcome.VERIFIED]), ids(shelf.unended(5)), shelf.loops()) == (2, ["own"], ["backlog", "fix"])
     assert ids(shelf.changed(now - 1.5, 5)) == ["own", "new", "old"] and shelf.tally(0) == {"verified": 2, None: 1}
-    assert sorted(row[0] for row in shelf.delivered(0)) == ["new", "old"] and shelf.last_events("old", 1)[1] == 2
+    assert shelf.last_events("old", 1)[1] == 2
+    taken, others = shelf.delivered("backlog", 0)
+    assert (taken, ids(others), ids(shelf.delivered_with(old))) == (1, ["old"], ["old"])
     shelf.look(1, 2), shelf.look(2, 3)
     assert shelf.looks() == (3, 2) and spending.first_run(journal.database, "r", "backlog") == now - 2
     for _ in range(2):  # the second time from the kept sums

@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -147,9 +147,7 @@ def report(repo: Repo, days: int = 30, loop: str = "") -> Costs:
     names, lines = daily(journal, repo, max(days, HISTORY_DAYS + 1))
     lines = [line for line in lines if loop in ("", line.loop)]
     shown = [line for line in lines if line.day >= names[-days]]
-    fates = Counter(
-        (r.loop, r.fate) for r in acceptance.results(journal, repo, timing.day_start(time.time(), "", 1 - days))
-    )
+    records = acceptance.records(journal, repo, timing.day_start(time.time(), "", 1 - days))
     off = {each.loop: each.state for each in standing.of_loops(repo.root) if each.state in ("disabled", "expired")}
     recent = names[-HISTORY_DAYS - 1 :]
     lately = [line for line in lines if line.day >= recent[0] and line.basis != "reserved"]
@@ -157,7 +155,7 @@ def report(repo: Repo, days: int = 30, loop: str = "") -> Costs:
         _forecast(name, lately, recent, spending.first_run(journal.database, repo.key, name), off.get(name))
         for name in grouped(lately, "loop")
     ]
-    worth = {name: _worth(name, spent, fates) for name, spent in grouped(shown, "loop").items()}
+    worth = {name: _worth(spent, records[name]) for name, spent in grouped(shown, "loop").items()}
     return Costs(names[-days:], shown, worth, forecasts)
 
 
@@ -230,12 +228,10 @@ def _day(moment: float) -> str:
     return datetime.fromtimestamp(moment, timing.zone("")).date().isoformat()
 
 
-def _worth(loop: str, spent: Total, fates: Counter[tuple[str, acceptance.Fate]]) -> Worth:
-    own = {fate: number for (name, fate), number in fates.items() if name == loop}
-    accepted = sum(number for fate, number in own.items() if fate in acceptance.ACCEPTED)
-    is_known = accepted and spent.calls > spent.unmetered_calls
-    each = [round(usd / accepted, 6) if is_known else None for usd in (spent.usd, spent.subscription_usd)]
-    return Worth(sum(own.values()), accepted, own.get("reverted", 0), *each)
+def _worth(spent: Total, record: acceptance.Record) -> Worth:
+    is_known = record.accepted and spent.calls > spent.unmetered_calls
+    each = [round(usd / record.accepted, 6) if is_known else None for usd in (spent.usd, spent.subscription_usd)]
+    return Worth(record.decided + record.waiting, record.accepted, record.reverted, *each)
 
 
 def _forecast(loop: str, lines: Sequence[Line], days: Sequence[str], began: float | None, off: str | None) -> Forecast:

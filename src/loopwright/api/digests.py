@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from loopwright.api import acceptance, attention, reading, standing, wording
 from loopwright.core.records import Attempt, Outcome, Run
 from loopwright.core.text import count, moment, one_line
-from loopwright.engine import travel
 from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
 from loopwright.workspace.git import GitError
@@ -96,8 +95,11 @@ def compose(repo: Repo, since: float | None = None, again: bool = False, limit: 
     attempts = {run.id: journal.get(run.id, "attempt", Attempt)[: run.attempts] for run in (*fresh, *waiting)}
     changed = [run for run in fresh if run.outcome == Outcome.VERIFIED and run.branch]
     diffs = [run for run in (*waiting, *changed) if run.tree and run.outcome != Outcome.BLOCKED]
-    with suppress(GitError):  # with the remote out of reach, it lacks only their sizes
-        travel.fetch(journal, repo, *diffs)
+    if journal.database.is_shared:
+        from loopwright.engine import travel
+
+        with suppress(GitError):  # with the remote out of reach, it lacks only their sizes
+            travel.fetch(journal, repo, *diffs)
     files = attention.sizes(repo, diffs)
 
     def entry(run: Run, why: Sequence[str], then: str = "") -> Entry:
@@ -166,6 +168,6 @@ def _refusals(run: Run, attempts: Sequence[Attempt]) -> list[str]:
 
 
 def _reverted(shelf: Shelf, repo: Repo, since: float) -> list[Run]:
-    landed = acceptance.landings(repo, since - REVERTS_SOUGHT)
-    undone = [name for name, landing in landed.items() if not landing.is_in and landing.at > since]
-    return list({run.id: run for name in undone for run in shelf.known_as(name)}.values())
+    if not acceptance.has_reverts(repo, since):
+        return []
+    return acceptance.undone(shelf, acceptance.landings(repo, since - REVERTS_SOUGHT), since)

@@ -1,7 +1,7 @@
 """One repository's runs, as the views ask for them. No query here reads more of the past than it is asked about."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 from loopwright.core.records import Event, Outcome, Run
 from loopwright.journal.store import Journal
@@ -11,6 +11,22 @@ CHANGED = """
     SELECT id, created, outcome FROM runs WHERE repo = ? AND created > ?
     UNION ALL SELECT DISTINCT id, created, outcome FROM events CROSS JOIN runs
     WHERE kind = 'outcome' AND at > ? AND id = run AND repo = ? AND created <= ?"""
+
+OF_PERIOD = "repo = ? AND loop = ? AND created >= ? AND branch IS NOT NULL"
+IS_PLAINLY_TAKEN = """outcome = 'verified' AND (merged IS NOT NULL OR is_applied = 1) AND (pull_request IS NULL
+    OR (SELECT COUNT(*) FROM runs AS other WHERE other.pull_request = runs.pull_request) = 1)"""
+
+
+class Delivery(NamedTuple):
+    """What the journal knows of the fate of a run that left a branch."""
+
+    id: str
+    loop: str
+    created: float
+    outcome: str | None
+    merged: str | None
+    is_applied: int
+    pull_request: str | None
 
 
 class Shelf:
@@ -50,9 +66,6 @@ class Shelf:
     def is_read(self, run: Run) -> bool:
         return bool(self._execute("SELECT is_read FROM runs WHERE id = ?", [run.id])[0][0])
 
-    def is_applied(self, run: Run) -> bool:
-        return bool(self._execute("SELECT is_applied FROM runs WHERE id = ?", [run.id])[0][0])
-
     def changed(self, since: float, limit: int) -> list[Run]:
         """The newest first."""
         rows = self._execute(f"{CHANGED} ORDER BY created DESC LIMIT ?", [*self._since(since), limit])
@@ -62,10 +75,16 @@ class Shelf:
         query = f"SELECT outcome, COUNT(*) FROM ({CHANGED}) AS changed GROUP BY outcome"
         return {row[0]: row[1] for row in self._execute(query, self._since(since))}
 
-    def delivered(self, since: float) -> Sequence[Any]:
-        """The id, loop, outcome, merged commit and `is_applied` of each run that left a branch."""
-        query = "SELECT id, loop, outcome, merged, is_applied FROM runs WHERE repo = ? AND created >= ?"
-        return self._execute(f"{query} AND branch IS NOT NULL", [self.repo, since])
+    def delivered(self, loop: str, since: float) -> tuple[int, list[Delivery]]:
+        """Of the runs that left a branch: how many were taken, each as a result of its own, and all the others."""
+        period = (self.repo, loop, since)
+        others = self._deliveries(f"{OF_PERIOD} AND ({IS_PLAINLY_TAKEN}) IS NOT TRUE", *period)
+        return self._execute(f"SELECT COUNT(*) FROM runs WHERE {OF_PERIOD}", period)[0][0] - len(others), others
+
+    def delivered_with(self, run: Run) -> list[Delivery]:
+        """The run, and every other that pushed to its pull request."""
+        clause = "pull_request = ?" if run.pull_request else "id = ?"
+        return self._deliveries(f"{clause} AND branch IS NOT NULL", run.pull_request or run.id)
 
     def last_events(self, run: str, limit: int) -> tuple[list[Event], int]:
         """The last few, oldest first, and how many there are."""
@@ -84,6 +103,10 @@ class Shelf:
             " ON CONFLICT (repo) DO UPDATE SET latest = excluded.latest, previous = excluded.previous",
             [self.repo, until, since],
         )
+
+    def _deliveries(self, clause: str, *values: str | float) -> list[Delivery]:
+        rows = self._execute(f"SELECT {', '.join(Delivery._fields)} FROM runs WHERE {clause}", values)
+        return [*map(Delivery._make, rows)]
 
     def _since(self, since: float) -> list[str | float]:
         return [self.repo, since, since, self.repo, since]

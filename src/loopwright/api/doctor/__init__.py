@@ -97,7 +97,7 @@ def _agents(root: Path, loops: list[Loop], has_defaults: bool) -> Findings:
 
 def _records(repo: Repo, loops: list[Loop], has_journal: bool) -> Findings:
     table = Timetable(repo.root) if has_journal else None
-    results = acceptance.results(table.journal, repo, record.since()) if table else []
+    records = acceptance.records(table.journal, repo, record.since()) if table else {}
     for loop in loops:
         yield from _caught("schedule", record.schedule(repo, loop, table), loop.name)
-        yield from record.readiness(loop, table, results)
+        yield from record.readiness(loop, table, records.get(loop.name, acceptance.Record()))

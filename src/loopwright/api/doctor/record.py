@@ -2,8 +2,6 @@
 
 import shlex
 import time
-from collections import Counter
-from collections.abc import Sequence
 
 from loopwright.api import acceptance, hosting, scheduling
 from loopwright.api.doctor.finding import Finding, Findings
@@ -79,7 +77,7 @@ def _hosted(repo: Repo, name: str) -> Findings:
                 yield Finding("warning", "schedule", said, "Commit and push it.")
 
 
-def readiness(loop: Loop, table: Timetable | None, results: Sequence[acceptance.Result]) -> Findings:
+def readiness(loop: Loop, table: Timetable | None, results: acceptance.Record) -> Findings:
     name, book = loop.name, table.book(loop.name) if table else None
     if loop.autonomy == "L1":
         query = "SELECT COUNT(*) FROM runs WHERE repo = ? AND loop = ? AND outcome = 'reported' AND is_read = 1"
@@ -87,15 +85,13 @@ def readiness(loop: Loop, table: Timetable | None, results: Sequence[acceptance.
         record, rule = f"you have read {count(read, 'report')}", f"{REPORTS_FOR_L2} read reports"
         is_ready, level, step = read >= REPORTS_FOR_L2, "L2", "If they were right, set `autonomy: L2`"
     else:
-        fates = Counter(each.fate for each in results if each.loop == name)
-        accepted = sum(number for fate, number in fates.items() if fate in acceptance.ACCEPTED)
-        decided = fates.total() - fates["waiting"]
+        accepted, decided = results.accepted, results.decided
         record = (
-            f"{accepted} accepted, {decided - accepted - fates['reverted']} rejected or closed, "
-            f"{fates['reverted']} reverted, {fates['waiting']} undecided"
+            f"{accepted} accepted, {results.rejected} rejected or closed, "
+            f"{results.reverted} reverted, {results.waiting} undecided"
         )
         rule = f"{RESULTS_FOR_L3} decided results, {SHARE_FOR_L3:.0%} accepted and none reverted"
-        is_ready = decided >= RESULTS_FOR_L3 and accepted >= SHARE_FOR_L3 * decided and not fates["reverted"]
+        is_ready = decided >= RESULTS_FOR_L3 and accepted >= SHARE_FOR_L3 * decided and not results.reverted
         level, step = "L3", "Set `autonomy: L3` with a narrow `auto_merge`"
         if loop.autonomy == "L3":
             yield _at_the_top(name, record, book.state().demoted if book else "", is_ready, rule)
