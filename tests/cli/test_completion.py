@@ -5,7 +5,7 @@ import time
 import pytest
 from click.shell_completion import BashComplete
 
-from loopwright.cli import cli
+from loopwright.cli import cli, completion
 from loopwright.core.records import Run
 from loopwright.journal.store import Journal
 
@@ -14,6 +14,7 @@ from loopwright.journal.store import Journal
 def complete(user, project, monkeypatch):
     monkeypatch.setenv("HOME", str(user.home))
     monkeypatch.setenv("LOOPWRIGHT_HOME", str(user.state))
+    monkeypatch.setattr(completion, "PATIENCE", None)
     monkeypatch.chdir(project.path / "tests")
     project.write({".loops/night.md": "Work.", ".loops/MEMORY.md": ""})
 

@@ -1,12 +1,16 @@
 """Shell completion. It runs on each press of Tab, so it imports no engine and never fails aloud."""
 
+import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 VARIABLE = "_LOOPWRIGHT_COMPLETE"
 MOST_RUNS = 50
+PATIENCE = 3
+"""Seconds. A run waits minutes for a shared journal that is down, and a prompt must not."""
 AGENTS = ("claude", "claude:sonnet", "claude:opus", "claude:haiku", "codex", "gemini", "opencode")
 Choices = Iterable[tuple[str, str]]
 """Each with a few words about it."""
@@ -43,10 +47,16 @@ def _completer(source: Callable[[], Choices]) -> Callable[[click.Context, str], 
 
         from loopwright.core.errors import LoopwrightError
 
-        try:
-            return [CompletionItem(word, help=about or None) for word, about in source() if word.startswith(typed)]
-        except (LoopwrightError, OSError):
-            return []
+        found: list[tuple[str, str]] = []
+
+        def look() -> None:
+            with suppress(LoopwrightError, OSError):
+                found.extend(source())
+
+        looking = threading.Thread(target=look, daemon=True)
+        looking.start()
+        looking.join(PATIENCE)
+        return [CompletionItem(word, help=about or None) for word, about in found if word.startswith(typed)]
 
     return complete
 
@@ -56,11 +66,15 @@ def _checkout() -> Path:
 
 
 def _runs() -> Choices:
+    from loopwright.core import fleet
     from loopwright.core.home import state_home
     from loopwright.core.text import one_line
     from loopwright.journal.store import Journal
+    from loopwright.workspace.repo import Repo
 
-    runs = Journal().latest(str(_checkout()), MOST_RUNS) if (state_home() / "journal.db").exists() else []
+    if not fleet.database_url() and not (state_home() / "journal.db").exists():
+        return []
+    runs = Journal().latest(Repo(Path.cwd()).key, MOST_RUNS)
     return ((run.id, one_line(f"{run.outcome or 'running'}: {run.title}", 70)) for run in runs)
 
 
