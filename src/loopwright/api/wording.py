@@ -42,8 +42,9 @@ def next_command(run: Run) -> str:
         advised = [part for part in run.reason.split("`")[1::2] if part.startswith("--")]
         return " ".join(["loopwright", run.loop, *["GOAL"] * (run.loop == "goal"), *advised[:1]])
     if run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR):
-        named = (part for part in run.reason.split("`") if part.startswith(f"loopwright resume {run.id} "))
-        return next(named, f"loopwright resume {run.id}")
+        # A reason may quote an agent, so nothing but a limit's flag is taken from it.
+        flag = re.search(rf"`loopwright resume {re.escape(run.id)}( --(usd|time|attempts) [\w.]+)`", run.reason)
+        return f"loopwright resume {run.id}{flag[1] if flag else ''}"
     return f"loopwright diff {run.id}"
 
 

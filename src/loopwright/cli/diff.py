@@ -26,7 +26,7 @@ def diff(run_id: str, attempt: int | None, stat: bool, as_json: bool) -> None:
         views.print_json({"run": run.id, "base": run.base, "diff": patch})
         return
     if sys.stdout.isatty():
-        for line in visible(patch).splitlines():
+        for line in visible(patch).split("\n")[:-1]:  # `splitlines` would let U+2028 forge a line of the patch
             click.secho(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
     else:
         sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
