@@ -44,7 +44,7 @@ def duration(seconds: float) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:.3f}" if 0 < amount < 0.0995 else f"${amount:,.2f}"
+    return f"${amount:.3f}".removesuffix("0") if 0 < amount < 0.0995 else f"${amount:,.2f}"
 
 
 def moment(timestamp: float) -> str:
