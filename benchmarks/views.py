@@ -1,11 +1,13 @@
-"""CPU time of the views with 100 runs in the journal, and with 10,000.
+"""CPU time of the views with 100 runs in the journal, with 10,000, and with a long history in git.
 
-Run as `python benchmarks/views.py`. A command's time is its whole process. A page's is the server's, with its git.
+Run as `python benchmarks/views.py [RUNS]`. A command's time is its whole process. A page's is the server's
+and its git's.
 """
 
 import os
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -26,10 +28,18 @@ from loopwright.web.server import application
 from loopwright.workspace.repo import Repo
 
 REPEATS = 5
-# Beside the same 100 runs of the last five days: how many more, over how many days.
-JOURNALS = {"100 runs": (0, 0), "10,000 over a year": (9900, 365), "10,000 in a month": (9900, 30)}
-COMMANDS = ("status", "inbox", "cost", "digest --peek")
+RUNS, COMMITS, YEARS = int(sys.argv[1]) if sys.argv[1:] else 10_000, 100_000, 5
+# Beside the same 100 runs of the last five days: how many more, over how many days, and how many more commits.
+JOURNALS = {
+    "100 runs": (0, 0, 0),
+    f"{RUNS:,} over a year": (RUNS - 100, 365, 0),
+    f"{RUNS:,} in a month": (RUNS - 100, 30, 0),
+    f"100 runs, {COMMITS:,} commits": (0, 0, COMMITS),
+}
+COMMANDS = ("status", "inbox", "show new1", "diff new1", "logs new1", "cost", "digest --peek")
 PAGES = ("/", "/inbox", "/digest", "/runs", "/runs/new1", "/runs/new1/diff", "/runs/new1/calls/1-maker-1", "/cost")
+KEEPS_SOMETHING = ("`cost`", "page `/cost`")
+"""A day's sums in the journal, and git's log in the server."""
 
 
 def cpu() -> float:
@@ -42,11 +52,23 @@ def milliseconds(action: Callable[[], None]) -> float:
     return (cpu() - began) * 1000
 
 
-def prepare(folder: Path, more: int, days: int) -> dict[str, Callable[[], None]]:
+def lengthen_history(project: Project, commits: int) -> None:
+    """Evenly over the years. The last is a revert, which makes the digest read further back."""
+    stream, now = [], time.time()
+    for n in range(commits):
+        at = int(now - (commits - n) / commits * YEARS * 365 * history.DAY)
+        said = f"Change {n}\n\n" + (f"This reverts commit {'0' * 40}." if n == commits - 1 else "And why. " * 20)
+        stream.append(f"commit refs/heads/main\ncommitter A <a@localhost> {at} +0000\ndata {len(said)}\n{said}\n")
+        stream.append(f"from {project.git('rev-parse', 'HEAD')}\n" if n == 0 else "")
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=project.path, input="".join(stream).encode(), check=True)
+
+
+def prepare(folder: Path, more: int, days: int, commits: int) -> dict[str, Callable[[], None]]:
     project = User(folder).project()
     loop_file(project, "backlog", schedule="0 1 * * *")
     base = project.git("rev-parse", "HEAD")
     project.commit({"calc.py": "def add(a, b):\n    return a + b\n"})
+    lengthen_history(project, commits)
     os.environ["LOOPWRIGHT_HOME"] = str(project.user.state)
     journal, now, change = Journal(), time.time(), {"base": base, "tree": project.git("rev-parse", "HEAD^{tree}")}
     history.fill(
@@ -63,7 +85,8 @@ def prepare(folder: Path, more: int, days: int) -> dict[str, Callable[[], None]]
         client.get(path, params={"token": keys.token}).raise_for_status()
 
     commands = {f"`{command}`": partial(type_in, project, command) for command in COMMANDS}
-    return commands | {f"page `{path}`": partial(get, path) for path in PAGES}
+    views = commands | {f"page `{path}`": partial(get, path) for path in PAGES}
+    return {name.replace("new1", "RUN").replace("1-maker-1", "CALL"): view for name, view in views.items()}
 
 
 def type_in(project: Project, command: str) -> None:
@@ -78,8 +101,8 @@ def main() -> None:
         for name in columns[0]:
             # In turns, so that a change in the machine's load falls on every column alike.
             first, *later = ([milliseconds(column[name]) for column in columns] for _ in range(REPEATS + 1))
-            if name == "`cost`":
-                print("| `cost`, summing every day afresh | " + " | ".join(f"{each:.0f} ms" for each in first) + " |")
+            if name in KEEPS_SOMETHING:
+                print(f"| {name}, the first time | " + " | ".join(f"{each:.0f} ms" for each in first) + " |")
             medians = map(statistics.median, zip(*later, strict=True))
             print(f"| {name} | " + " | ".join(f"{each:.0f} ms" for each in medians) + " |", flush=True)
 
