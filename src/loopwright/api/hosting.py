@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
-from loopwright.api import loops, syncing
+from loopwright.api import loops, refreshing
 from loopwright.core import loop_outline
 from loopwright.core.errors import UsageError
 from loopwright.core.text import plain
@@ -67,7 +67,7 @@ def remove(folder: Path, host: Host, name: str | None) -> dict[str, Any]:
 def listing(folder: Path, host: Host, name: str | None) -> list[dict[str, Any]]:
     repo, rows = Repo(folder), []
     names = [each for each in installed_loops(repo.root, host) if name in (None, each)]
-    warning = syncing.refresh(repo.root) if names else ""
+    warning = refreshing.refresh(repo.root) if names else ""
     outlines, default = {each.name: each for each in loop_outline.outlines(repo.root)}, repo.default_branch() or ""
     for each in names:
         state, path = LoopBook(Journal().database, repo.key, each).state(), PATHS[host](each)[0]

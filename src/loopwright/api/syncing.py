@@ -5,7 +5,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopwright.api.opening import open_for_work
-from loopwright.core import fleet, loop_file, loop_outline, settings
+from loopwright.api.refreshing import may_be_shared
+from loopwright.core import loop_file, loop_outline
 from loopwright.core.errors import LoopwrightError, UsageError
 from loopwright.core.loop import Loop
 from loopwright.core.records import Run
@@ -13,13 +14,9 @@ from loopwright.workspace.repo import Repo
 
 
 def shared_loops(checkout: Path, name: str | None = None) -> list[Loop]:
-    if fleet.database_url():  # which shares everything already
-        return []
     found = []
     for each in [name] if name else loop_outline.names(checkout):
-        paths = (loop_outline.path_of(checkout, each), checkout / settings.DEFAULTS)
-        # Most checkouts share nothing, and their views do not pay for checking every loop file.
-        if any(path.is_file() and b"state" in path.read_bytes() for path in paths):
+        if may_be_shared(checkout, each):
             with suppress(UsageError):
                 found.append(loop_file.load(checkout, each))
     return [loop for loop in found if loop.state == "branch"]
@@ -38,16 +35,6 @@ def sync(folder: Path, name: str | None = None) -> list[str]:
     with suppress(LoopwrightError):  # a pass says why
         state_page.write(journal, repo)
     return [loop.name for loop in loops]
-
-
-def refresh(checkout: Path) -> str:
-    """For a view, which goes on with what it has. Returns a warning if that may be out of date."""
-    try:
-        if shared_loops(checkout):
-            sync(checkout)
-    except LoopwrightError as error:
-        return f"This may be out of date. {error.message}"
-    return ""
 
 
 @contextmanager

@@ -32,7 +32,9 @@ def cost(days: int, loop: str, groups: Sequence[str], as_csv: bool, as_json: boo
 
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
-    report = costs.report(Repo(Path.cwd()), days, loop)
+    repo = Repo(Path.cwd())
+    views.refresh(repo.root)
+    report = costs.report(repo, days, loop)
     then = "loopwright digest" if report.lines else "loopwright status"
     if as_json:
         views.print_json(_json(report, groups or GROUPS) | {"next": then})

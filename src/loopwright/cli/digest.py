@@ -34,15 +34,17 @@ def digest(since: str | None, again: bool, peek: bool, limit: int, as_markdown: 
 
     if as_markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
-    repo = Repo(Path.cwd())
-    found = digests.compose(repo, None if since is None else _moment(since), again, limit)
+    repo, start = Repo(Path.cwd()), None if since is None else _moment(since)
+    # A look that lacks other machines' runs would hide them from every later digest.
+    is_look = views.refresh(repo.root) and not (since or again or peek)
+    found = digests.compose(repo, start, again, limit)
     if as_json:
         views.print_json(asdict(found) | {"next": found.next})
     elif as_markdown:
-        click.echo(markdown(found))
+        click.echo(markdown(found, is_look))
     else:
-        _print(found)
-    if found.has_news and not (since or again or peek):
+        _print(found, is_look)
+    if found.has_news and is_look:
         digests.mark_looked(repo, found.since, found.until)
 
 
@@ -66,14 +68,14 @@ def _title(found: "Digest") -> str:
     return "The last 7 days" if found.is_first else f"Since {moment(found.since)}"
 
 
-def _footnote(found: "Digest") -> str:
+def _footnote(found: "Digest", is_look: bool) -> str:
     if found.unlisted:
-        more = f"--again -n {sum(found.outcomes.values())}"
+        more = "--again " * is_look + f"-n {sum(found.outcomes.values())}"
         return f"The earliest {found.unlisted:,} are counted, but neither listed nor ranked. For them, add `{more}`."
     return "" if found.has_news or found.is_first else "`loopwright digest --again` repeats the last digest."
 
 
-def _print(found: "Digest") -> None:
+def _print(found: "Digest", is_look: bool) -> None:
     from loopwright.cli import views
     from loopwright.core.text import one_line
 
@@ -92,12 +94,12 @@ def _print(found: "Digest") -> None:
         views.print_loops(found.loops, found.until)
     else:
         click.echo()
-    if footnote := _footnote(found):
+    if footnote := _footnote(found, is_look):
         views.print_wrapped(footnote, 0, dim=True)
     views.print_next(found.next)
 
 
-def markdown(found: "Digest") -> str:
+def markdown(found: "Digest", is_look: bool) -> str:
     from loopwright.api.wording import web_address
 
     lines = [f"# {_title(found)}", "", found.headline]
@@ -110,7 +112,8 @@ def markdown(found: "Digest") -> str:
                 lines.append(f"  - <{address}>")
     lines += ["", "## Loops that need a look", ""] * bool(found.loops)
     lines += [f"- **{_inert(each.loop)}** is {each.state}. {_inert(each.note)}".rstrip() for each in found.loops]
-    lines += ["", _footnote(found)] * bool(_footnote(found))
+    if footnote := _footnote(found, is_look):
+        lines += ["", footnote]
     return "\n".join([*lines, "", f"Next: `{found.next}`"])
 
 

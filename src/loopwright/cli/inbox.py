@@ -16,6 +16,7 @@ def inbox(as_json: bool) -> None:
     from loopwright.cli import views
     from loopwright.core.text import one_line
 
+    views.refresh(reading.checkout_of(Path.cwd()))
     runs = reading.inbox(Path.cwd())
     if as_json:
         views.print_json([views.run_json(run) for run in runs])

@@ -28,6 +28,8 @@ def status(everywhere: bool, only_loops: bool, limit: int, as_json: bool) -> Non
         if only_loops:
             raise
         root = None
+    if root:
+        views.refresh(root)
     loops = standing.of_loops(root) if root and (only_loops or not as_json) else []
     runs = [] if only_loops else reading.runs(None if everywhere else root, limit)
     if as_json:

@@ -6,10 +6,12 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TextIO
 
 import click
 
+from loopwright.api import refreshing
 from loopwright.api.standing import Standing
 from loopwright.api.wording import after_reading as after_reading
 from loopwright.api.wording import age, cost
@@ -72,6 +74,13 @@ def print_run(run: Run) -> None:
 
 def print_next(command: str, err: bool = False) -> None:
     click.echo(f"Next: {click.style(command, bold=True)}", err=err)
+
+
+def refresh(checkout: Path) -> bool:
+    """Take in other machines' runs. False, after a warning, where some may be missing."""
+    if warning := refreshing.refresh(checkout):
+        click.secho(wrapped(warning, 0, sys.stderr), fg="yellow", err=True)
+    return not warning
 
 
 def print_table(runs: Sequence[Run], now: float) -> None:

@@ -15,6 +15,7 @@ from loopwright.core.records import Outcome, Run
 from loopwright.journal.shelf import Shelf
 from loopwright.journal.store import Journal
 from loopwright.web import chart
+from loopwright.web.news import News
 from loopwright.web.render import TEMPLATES
 from loopwright.workspace.repo import Repo
 
@@ -27,7 +28,7 @@ ON_A_RUN, ALONE = (1200, 300), (5000, 5000)
 class Pages:
     def __init__(self, repo: Repo, home: str) -> None:
         self.repo, self.home = repo, home
-        self.shelf = Shelf(Journal(), repo.key)
+        self.shelf, self.news = Shelf(Journal(), repo.key), News(repo.root)
 
     def overview(self, request: Request) -> Response:
         unended = self._as_they_stand(self.shelf.unended(PAGE))
@@ -49,6 +50,7 @@ class Pages:
 
     def digest(self, request: Request) -> Response:
         again = "again" in request.query_params
+        self.news.read()  # "I am caught up" would hide a run that had ended elsewhere, and had not arrived yet
         return self._page("digest", digest=digests.compose(self.repo, again=again), again=again)
 
     async def mark_looked(self, request: Request) -> Response:
@@ -138,6 +140,8 @@ class Pages:
     def _page(self, name: str, status: int = 200, waits: int | None = None, **values: Any) -> Response:
         waits = self.shelf.count(reading.WAITING) if waits is None else waits
         around = {"page": name, "home": self.home, "repo": self.repo.root.name, "waits": waits, "now": time.time()}
+        around["out_of_date"] = self.news.warning
+        self.news.read_soon()
         return HTMLResponse(TEMPLATES.get_template(f"{name}.html").render(around | values), status)
 
     def _go_to(self, path: str) -> Response:

@@ -100,6 +100,9 @@ def test_decisions_and_held_work_travel_but_secrets_output_and_paths_do_not(user
     assert "In <checkout>/key" in stored
     assert [text for text in (TOKEN, "OUTPUT", f"{user.root}/one") if text in stored] == []
 
+    tip = remote.git("rev-parse", "loopwright-state")
+    assert [run["run"] for run in project.run("inbox", "--json").json] == [runs[0]["run"]]
+    assert remote.git("rev-parse", "loopwright-state") == tip
     assert project.run("schedule", "sync").code == 0
     approved = project.run("approve", runs[0]["run"], "--json")
     assert project.delivered(approved, "tests/test_it.py") == "def test_it(): pass"

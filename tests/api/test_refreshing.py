@@ -1,0 +1,34 @@
+import time
+
+import psutil
+from starlette.testclient import TestClient
+from support.history import add_run, as_user, typed
+from support.loops import loop_file
+
+from loopwright.api import refreshing
+from loopwright.journal.shelf import Shelf
+from loopwright.web.guard import Keys
+from loopwright.web.server import application
+from loopwright.workspace.repo import Repo
+
+
+def test_a_view_goes_on_without_the_remote_and_is_no_look(project, monkeypatch):
+    loop_file(project, "work", state="branch")
+    project.git("remote", "add", "origin", str(project.user.root / "gone.git"))
+    with as_user(project) as journal:
+        add_run(journal, project.path, "a", time.time() - 5)
+        keys = Keys()
+        page = TestClient(application(Repo(project.path), keys, 80), "http://127.0.0.1").get(
+            "/digest", params={"token": keys.token}
+        )
+        assert "runs may be missing" in page.text and "I am caught up" not in page.text
+        digest = typed("digest", "--json")
+        assert digest["outcomes"] == {"verified": 1} and "cannot be reached" in digest.err
+        assert Shelf(journal, str(project.path)).looks() is None
+
+        hung = ["sleep", f"600.{time.time_ns()}"]
+        project.git("config", "remote.origin.uploadpack", f"{' '.join(hung)} #")
+        monkeypatch.setattr(refreshing, "PATIENCE", 0.5)
+        status = typed("status", "--json")
+    assert (status.code, status[0]["run"]) == (0, "a") and "was not read in 0.5 s" in status.err
+    assert hung not in [each.info["cmdline"] for each in psutil.process_iter(["cmdline"])]
