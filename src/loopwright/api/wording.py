@@ -43,7 +43,7 @@ def next_command(run: Run) -> str:
         return " ".join(["loopwright", run.loop, *["GOAL"] * (run.loop == "goal"), *advised[:1]])
     if run.outcome in (Outcome.INTERRUPTED, Outcome.LIMIT, Outcome.ERROR):
         # A reason may quote an agent, so nothing but a limit's flag is taken from it.
-        flag = re.search(rf"`loopwright resume {re.escape(run.id)}( --(usd|time|attempts) [\w.]+)`", run.reason)
+        flag = re.search(rf"`loopwright resume {re.escape(run.id)}( --[a-z-]+ [\w.]+)`", run.reason)
         return f"loopwright resume {run.id}{flag[1] if flag else ''}"
     return f"loopwright diff {run.id}"
 
