@@ -5,6 +5,8 @@ import json
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from loopwright.core.errors import DamagedRecord
+
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
@@ -16,7 +18,10 @@ def dump(record: Any) -> str:
 
 
 def load(kind: type[T], stored: str) -> T:
-    record: T = _adapter(kind).validate_python(json.loads(stored))  # type: ignore[arg-type]
+    try:
+        record: T = _adapter(kind).validate_python(json.loads(stored))  # type: ignore[arg-type]
+    except (ValueError, TypeError) as error:
+        raise DamagedRecord(kind.__name__.lower()) from error
     return record
 
 

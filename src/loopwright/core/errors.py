@@ -31,6 +31,13 @@ class ConflictError(LoopwrightError):
         self.paths = paths or []
 
 
+class DamagedRecord(LoopwrightError, ValueError):
+    """What was stored cannot be read back."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"A stored {what} is damaged and cannot be read.", "Restore the journal from a backup.")
+
+
 class LimitReached(LoopwrightError):
     """Money, time or a provider's usage window ran out."""
 

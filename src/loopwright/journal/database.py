@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from loopwright.core import fleet
 from loopwright.core.errors import LoopwrightError, Undone
 from loopwright.core.home import state_home
+from loopwright.journal.tally import Tally
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 MOST_BREAKS = 5
@@ -22,6 +23,8 @@ class Database(ABC):
     name: str
     is_shared = False
     """Between machines."""
+    tally: Tally | None = None
+    """None where a server guards the data."""
 
     @abstractmethod
     def execute(self, sql: str, values: Values = ()) -> list[Row]: ...

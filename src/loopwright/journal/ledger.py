@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from loopwright.core.errors import LimitReached
 from loopwright.core.home import run_folder
 from loopwright.core.records import CostBasis, Reply, Role, Run
 from loopwright.core.text import dollars
+from loopwright.journal import tally
 from loopwright.journal.database import Database
 
 if TYPE_CHECKING:
@@ -88,13 +90,13 @@ class Ledger:
         if call.role != "reviewer":
             self.release(run.id)  # a run that waits for shares holds none, so two cannot wait for each other
         with self._database.transaction():
-            own = self.calls(run.id)
-            room = loop.limits.usd - _committed(own)
+            used, own = self._used_by(run), self.calls(run.id)
+            room = loop.limits.usd - used
             if _grant(call, own, room, loop) < SMALLEST_GRANT:
                 raise LimitReached(
-                    f"The run has used {dollars(_committed(own))} of its {dollars(loop.limits.usd)}"
+                    f"The run has used {dollars(used)} of its {dollars(loop.limits.usd)}"
                     + (", and the rest is the review's share." if room >= SMALLEST_GRANT else "."),
-                    f"Raise it with {doubled(run, '--usd', loop.limits.usd, _committed(own))}.",
+                    f"Raise it with {doubled(run, '--usd', loop.limits.usd, used)}.",
                 )
             calls, *money = self.caps(run, loop)
             if calls.left < 1:
@@ -118,6 +120,7 @@ class Ledger:
             if loop.reviewers and not call.is_notional:
                 self._set_aside(run.id, (own_share if call.role == "reviewer" else room) - granted)
         self._database.checkpoint()
+        self._add_to_tally(reserved, granted, is_settled=False)
         return reserved
 
     def caps(self, run: Run, loop: "Loop") -> list["Cap"]:
@@ -132,6 +135,8 @@ class Ledger:
             {**vars(call), **vars(reply), "reply": codec.dump(reply)},
         )
         self._database.checkpoint()
+        with suppress(OSError):  # on a full disk, the tally still has the reservation
+            self._add_to_tally(call, reply.cost_usd, is_settled=True)
 
     def release(self, run: str) -> None:
         """Give the day back what was set aside for this run's review."""
@@ -139,11 +144,24 @@ class Ledger:
 
     def out_of_money(self, run: Run, loop: "Loop", message: str) -> LimitReached:
         """For a call that used up its grant: how to raise whichever has the least left."""
-        used = _committed(self.calls(run.id))
+        used = self._used_by(run)
         tightest = min(self.caps(run, loop)[1:], key=lambda cap: cap.left)
         if tightest.left < loop.limits.usd - used:
             return LimitReached(message, tightest.reached(run).remedy, tightest.resets_at)
         return LimitReached(message, f"Raise the limit with {doubled(run, '--usd', loop.limits.usd, used)}.")
+
+    def _used_by(self, run: Run) -> float:
+        book = self._database.tally
+        entries = [entry for entry in book.since(run.created) if entry.run == run.id] if book else []
+        own = self.calls(run.id)
+        lost = tally.forgotten(entries, {(call.run, call.started): call.cost_usd for call in own})
+        return sum(call.committed_usd for call in own) + lost
+
+    def _add_to_tally(self, call: Call, usd: float, is_settled: bool) -> None:
+        if self._database.tally and call.role != "first":
+            for repo, loop in self._database.execute("SELECT repo, loop FROM runs WHERE id = ?", [call.run]):
+                entry = tally.Entry(call.run, call.started, repo, loop, call.is_notional, is_settled, usd)
+                self._database.tally.add(entry)
 
     def _insert(self, call: Call, usd: float) -> Call:
         row: dict[str, Any] = {**vars(call), "started": time.time(), "reserved_usd": usd}
@@ -156,10 +174,6 @@ class Ledger:
 
 def doubled(run: Run, flag: str, limit: float, used: float) -> str:
     return f"`loopwright resume {run.id} {flag} {round(max(limit, used) * 2, 4):.12g}`"
-
-
-def _committed(calls: Sequence[Call]) -> float:
-    return sum(call.committed_usd for call in calls)
 
 
 def _grant(call: Call, own: Sequence[Call], room: float, loop: "Loop") -> float:

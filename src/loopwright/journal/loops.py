@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from loopwright.core import codec
+from loopwright.core.errors import DamagedRecord
 from loopwright.core.records import Head, Item
 from loopwright.journal.database import Database
 
@@ -152,6 +153,9 @@ class LoopBook:
 
 
 def _tracked(body: str, thread: str, **columns: Any) -> Tracked:
-    values = json.loads(body)
-    item = Item(**values | {"head": Head(**head) if (head := values.get("head")) else None})
-    return Tracked(item, thread=Thread(**json.loads(thread or "{}")), **columns)
+    try:
+        values: Any = {**json.loads(body)}
+        item = Item(**values | {"head": Head(**head) if (head := values.get("head")) else None})
+        return Tracked(item, thread=Thread(**json.loads(thread or "{}")), **columns)
+    except (ValueError, TypeError) as error:
+        raise DamagedRecord("item") from error

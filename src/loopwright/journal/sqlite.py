@@ -9,9 +9,12 @@ from pathlib import Path
 
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.locks import try_lock
+from loopwright.core.text import one_line
 from loopwright.journal.database import MIGRATIONS, Database, Row, Values
+from loopwright.journal.tally import Tally
 
 BUSY_SECONDS = 60
+GARBLED = ("Could not decode", "no such ", "unsupported file format")
 
 
 class SQLite(Database):
@@ -19,6 +22,7 @@ class SQLite(Database):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path = home / "journal.db"
         self.name = str(self.path)
+        self.tally = Tally(home / "tally")
         self._lock = threading.RLock()
         with self._explained():
             self._connection = sqlite3.connect(
@@ -44,7 +48,7 @@ class SQLite(Database):
                 self._connection.rollback()
 
     def checkpoint(self) -> None:
-        """Copy the write-ahead log into the main file, so that losing the log after a crash forgets no money."""
+        """Copy the write-ahead log into the main file, so that losing the log after a crash forgets no call."""
         self.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def damaged(self, cause: str) -> LoopwrightError:
@@ -73,6 +77,8 @@ class SQLite(Database):
         try:
             yield
         except sqlite3.OperationalError as error:
+            if str(error).startswith(GARBLED):
+                raise self.damaged(one_line(str(error), 80)) from error
             raise LoopwrightError(
                 f"The journal {self.path} cannot be used: {error}.",
                 "Check that its disk has free space and that you may write there.",
@@ -81,3 +87,5 @@ class SQLite(Database):
             if type(error) is not sqlite3.DatabaseError:
                 raise
             raise self.damaged(str(error)) from error
+        except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled bytes
+            raise self.damaged("its schema is garbled") from error

@@ -4,16 +4,17 @@ import json
 from collections.abc import Sequence
 from dataclasses import fields
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from loopwright.core import codec
-from loopwright.core.errors import UsageError
-from loopwright.core.records import Event, Gate, Outcome, Run
+from loopwright.core.errors import DamagedRecord, UsageError
+from loopwright.core.records import Event, Gate, Outcome, Phase, Run
 from loopwright.journal.database import Row, connect
 from loopwright.journal.ledger import Ledger
 from loopwright.journal.providers import Providers
 
 T = TypeVar("T")
+PHASES = get_args(Phase)
 COLUMNS = [field.name for field in fields(Run) if field.name not in ("cost_usd", "unmetered")]
 SELECT_RUNS = f"""
     SELECT {", ".join(COLUMNS)},
@@ -176,7 +177,12 @@ def _row(run: Run) -> dict[str, Any]:
 
 def _run(row: Row) -> Run:
     run = Run(**row)
-    run.outcome = Outcome(row["outcome"]) if row["outcome"] else None
-    run.evidence = [Gate(**gate) for gate in json.loads(row["evidence"])]
+    try:
+        run.outcome = Outcome(row["outcome"]) if row["outcome"] else None
+        run.evidence = [Gate(**gate) for gate in json.loads(row["evidence"])]
+    except (ValueError, TypeError) as error:
+        raise DamagedRecord("run") from error
+    if run.phase not in PHASES:
+        raise DamagedRecord("run")
     run.unmetered = bool(run.unmetered)
     return run
