@@ -83,7 +83,9 @@ def _is_all_skipped(report: Report, file: str) -> bool:
 
 
 def _is_alike(before: Result, after: Result) -> bool:
-    return after.code is not None and before.code == after.code and signature(before) == signature(after)
+    if before.is_green or after.code is None:
+        return False
+    return before.code == after.code and signature(before) == signature(after)
 
 
 def _sorted_out(failed: list[str], before: Result, after: Result) -> str:
