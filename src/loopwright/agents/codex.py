@@ -111,9 +111,9 @@ class Events(Meter):
         match event["type"], event.get("item", {}).get("type"):
             case "turn.completed", _:
                 self.end(Reply("finished"))
-                self.total = _tokens(event["usage"])
+                self.total = _tokens(event["usage"]).checked()
             case "turn.failed", _:
-                self.end(Reply("unable", event["error"]["message"]))
+                self.end(Reply("unable", str(event["error"]["message"])))
             case "item.completed", "agent_message":
                 self.said = str(event["item"]["text"])
             case kind, "command_execution" | "file_change" | "mcp_tool_call":

@@ -131,7 +131,7 @@ class Events(Meter):
                 else:
                     self.end(Reply("unable", str(fault.get("message", "it gave no reason"))))
                 stats = event["stats"]  # its output leaves out the thoughts
-                self.total = _tokens(stats["input_tokens"], stats["cached"], stats["total_tokens"])
+                self.total = _tokens(stats["input_tokens"], stats["cached"], stats["total_tokens"]).checked()
 
     def take_record(self, record: Json) -> None:
         tokens = record["tokens"]

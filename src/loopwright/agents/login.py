@@ -26,7 +26,7 @@ def user_file(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
         return {**parse(text)} if text.strip() else {}
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, RecursionError) as error:
         raise LoopwrightError(f"{path} cannot be read: {error}.", "It decides who pays, so mend it.") from None
 
 

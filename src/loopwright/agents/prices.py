@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loopwright.core import machine
 from loopwright.core.errors import UsageError
 
+MOST_TOKENS = 10**12
 VARIABLE = "LOOPWRIGHT_PRICES"
 ENTRY = re.compile(r"(\S+)=(\d*\.?\d+(?:,\d*\.?\d+){1,3})")
 FORM = "MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] in dollars per million tokens, with spaces between models"
@@ -20,6 +21,12 @@ class Tokens(NamedTuple):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+
+    def checked(self) -> "Tokens":
+        """As an agent reported them. Raises ValueError or TypeError for what is no count."""
+        if not all(abs(amount) < MOST_TOKENS for amount in self):
+            raise ValueError("no count of tokens")
+        return Tokens(*map(int, self))
 
 
 def given() -> dict[str, list[float]]:

@@ -10,7 +10,7 @@ from loopwright.core.text import visible
 
 LONGEST_LINE = 1000
 MOST_FILES = 300
-HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})")
 WORD = re.compile(r"\w+|.", re.S)
 NOTES = ("new file", "deleted file", "rename from", "old mode", "new mode", "Binary files")
 Kind = Literal["same", "added", "removed", "hunk", "remark"]

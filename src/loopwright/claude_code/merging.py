@@ -54,6 +54,9 @@ def parse_settings(text: str) -> dict[str, Any]:
         raise UsageError(
             problem, "Mend it: JSON has no comments and no trailing commas. Nothing was changed."
         ) from None
+    except (ValueError, RecursionError):
+        problem = f"{SETTINGS} holds a value that is too long or too deep to read."
+        raise UsageError(problem, "Mend it. Nothing was changed.") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in SECONDS):
         problem = f"{SETTINGS} should be an object, whose `hooks` maps each event to a list."

@@ -1,5 +1,6 @@
 """Files that people write, read so that each mistake can name its line."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,8 +12,10 @@ from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
 
 from loopwright.core.errors import UsageError
+from loopwright.core.loop_outline import YAML_FAULTS
 
 LARGEST_SETTINGS = 100_000
+MOST_PIECES = 500_000
 Location = Sequence[int | str]
 
 
@@ -80,15 +83,26 @@ class _DatesAsText(RoundTripConstructor):
 _DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
+def _as_json(parsed: Any) -> Any:
+    pieces = list(itertools.islice(json.JSONEncoder().iterencode(parsed), MOST_PIECES))
+    if len(pieces) == MOST_PIECES:
+        raise ValueError("it is too large once its aliases are written out")
+    if any("\\u0000" in piece.replace("\\\\", "") for piece in pieces):
+        raise ValueError("a value holds a null character")
+    data = json.loads("".join(pieces))
+    json.dumps(data, ensure_ascii=False).encode()  # which refuses half of a character
+    return data
+
+
 def parse_yaml(file: str, content: str | bytes) -> Document:
     yaml = YAML()
     yaml.Constructor = _DatesAsText
     try:
         parsed = yaml.load(content)
-        data = json.loads(json.dumps(parsed))
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        data = _as_json(parsed)
+    except (YAMLError, *YAML_FAULTS) as error:
         mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0] or "this cannot be read"
         raise UsageError(
             f"{file}:{mark.line + 1 if mark else 1}: {problem.partition(' with value ')[0]}.",
             "It must be valid YAML, saved as UTF-8. Indent with spaces, and put quotes around a value that holds "

@@ -9,7 +9,9 @@ from loopwright.core import timing
 
 NOT_LOOPS = ("STATE", "MEMORY", "README")
 FRONT_MATTER = re.compile(r"\s*-{3,}[ \t]*\n(.*?)^(-{3,}|\.\.\.)[ \t]*$", re.S | re.M)
-BARE_CRON = re.compile(r"^(schedule: +)([*@][^#\n\"]*?)(?= +#| *$)", re.M)
+BARE_CRON = re.compile(r"^(schedule: +)([*@][^#\n\"]*?)(?<! )(?= +#| *$)", re.M)
+YAML_FAULTS = (ValueError, TypeError, LookupError, AssertionError, RecursionError)
+"""What the parser raises besides its own errors, as for a tag that does not fit its value."""
 
 
 @dataclass(frozen=True)
@@ -54,5 +56,5 @@ def _outline(path: Path) -> Outline:
             timing.check_date(keys.get("until")),
             path.stat().st_mtime,
         )
-    except (OSError, ValueError, TypeError, YAMLError):
+    except (OSError, YAMLError, *YAML_FAULTS):
         return Outline(path.stem)

@@ -28,7 +28,7 @@ def resolved(document: Document, checkout: Path) -> tuple[Document, list[Mistake
             servers = json.loads(
                 text_of(servers, (checkout / Path(servers).expanduser()).read_bytes(), LARGEST_SETTINGS)
             )
-        except (OSError, ValueError, UsageError) as error:
+        except (OSError, ValueError, RuntimeError, UsageError) as error:
             cause = str(getattr(error, "strerror", error)).rstrip(".")
             servers, problems = {}, [document.mistake(["mcp"], f"names {servers}, which is no JSON file: {cause}.")]
     if isinstance(servers, dict):

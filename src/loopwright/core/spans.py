@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+LONGEST = 100 * 365 * 86400
 _SPAN = re.compile(
-    r"(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?)\s*"
+    r"(?<!\d)(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?)\s*"
 )
 
 
@@ -14,4 +15,7 @@ def to_seconds(value: Any) -> Any:
     text = value.strip().lower()
     if not text or _SPAN.sub("", text):
         raise ValueError("should be a length of time above zero with its unit, such as 90s, 30m or 1h30m")
-    return sum(float(n) * (1 if s else 60 if m else 3600 if h else 86400) for n, s, m, h, _ in _SPAN.findall(text))
+    seconds = sum(float(n) * (1 if s else 60 if m else 3600 if h else 86400) for n, s, m, h, _ in _SPAN.findall(text))
+    if seconds > LONGEST:
+        raise ValueError("should be a length of time under 100 years")
+    return seconds

@@ -68,7 +68,7 @@ def grants(value: Any) -> Any:
 def _share(value: Any) -> Any:
     if isinstance(value, str) and (percent := re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", value)):
         return float(percent[1]) / 100
-    return value / 100 if isinstance(value, int | float) and value > 1 else not_bool(value)
+    return value / 100 if isinstance(value, int | float) and 1 < value <= 100 else not_bool(value)
 
 
 Variables = Annotated[tuple[Annotated[str, AfterValidator(_variable)], ...], BeforeValidator(grants)]

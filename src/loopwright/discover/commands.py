@@ -58,9 +58,10 @@ def items(command: str, printed: str) -> list[Item]:
                 after = fields.pop("after", None) or []
                 earlier = [f"command:{other}" for other in (after if isinstance(after, list) else [after])]
                 item = Item(f"command:{name}", one_line(title, 500), plain(body), {"id": name, **fields}, earlier)
+                "".join([item.key, *earlier]).encode()  # the journal takes no half of a character
                 if found.setdefault(item.key, item) != item:
                     raise ValueError(f"the id {name!r} is given twice")
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError) as error:
             raise LoopwrightError(
                 f"Line {number} of what `{command}` printed is no item ({error}): {one_line(line, 100)}.",
                 'Print one JSON object a line, such as {"id": "7", "title": "...", "body": "..."}.',

@@ -9,8 +9,8 @@ from markdown_it.tree import SyntaxTreeNode
 
 BULLET = r"(?:[-*+]|\d+[.)])"
 TICKS, OTHER_MARKS = "xX\uff58✓✔", "-~/>!?*"
-BOX = re.compile(rf"\[\s*([{re.escape(TICKS + OTHER_MARKS)}]?)\s*\](?!\((?!id:|after:)|\[)")
-TASK_LIKE = re.compile(rf"\s*(?:{BULLET}|[•・\u2013\u2014])?\s*{BOX.pattern}\s*\S")
+BOX = re.compile(rf"\[\s*+([{re.escape(TICKS + OTHER_MARKS)}]?)\s*\](?!\((?!id:|after:)|\[)")
+TASK_LIKE = re.compile(rf"\s*+(?:{BULLET}|[•・\u2013\u2014])?\s*{BOX.pattern}\s*\S")
 FRONT_MATTER = re.compile(r"\A---\n\w+:.*\n(?:(?:\w+:| ).*\n)*---$", re.M)
 
 

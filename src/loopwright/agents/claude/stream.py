@@ -145,7 +145,7 @@ class Stream(Transcript):
         """Events repeat a message's usage, at first with a placeholder for the output. Keep the highest."""
         _, tokens = self.usage.setdefault(message["id"], (str(message.get("model", "")), {}))
         for name, amount in (message.get("usage") or {}).items():
-            if isinstance(amount, int):
+            if type(amount) is int and amount < prices.MOST_TOKENS:
                 tokens[name] = max(amount, tokens.get(name, 0))
 
     def _used(self) -> bool:
@@ -188,7 +188,7 @@ class Stream(Transcript):
             return Reply("budget", "the call reached its share of the money")
         if status == 429 or (self.window.get("status") == "rejected" and result.get("is_error")):
             resets_at = self.window.get("resetsAt") if self.window.get("status") == "rejected" else None
-            return Reply("usage_limit", said, resets_at=resets_at if isinstance(resets_at, int) else None)
+            return Reply("usage_limit", said, resets_at=base.as_time(resets_at))
         if status in (401, 403) or self.error == "authentication_failed":
             return Reply("unable", said, LOG_IN, is_login=True)
         if self.error == "billing_error":

@@ -104,7 +104,7 @@ class Meter(Transcript):
     def count(self, response: str, model: str, tokens: Tokens) -> None:
         """A count never goes down, whatever is written later."""
         earlier = self.responses.get(response, (model, Tokens()))[1]
-        if any(tokens := Tokens(*map(max, earlier, map(int, tokens)))):
+        if any(tokens := Tokens(*map(max, earlier, tokens.checked()))):
             self.unpriced_calls *= response in self.responses
             self.responses[response] = (str(model), tokens)
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
-from ruamel.yaml.error import YAMLError
 
 from loopwright.discover.outdated import base, node_locks, versions
 from loopwright.discover.outdated.base import BLANK, Bump, Survey
@@ -108,7 +107,7 @@ class Project:
             return lambda *_: ""
         try:
             return node_locks.read(self.tool, manifests.read_text(self.path / self.lock))
-        except (ValueError, TypeError, YAMLError) as error:
+        except ValueError as error:
             raise base.broken(os.path.join(self.folder, self.lock), error) from None
 
     def _forced(self, root: dict[str, Any]) -> set[str]:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
+from loopwright.core.loop_outline import YAML_FAULTS
 from loopwright.workspace.environments.node.manifests import table
 
 Locked = Callable[[str, str, str], str]
@@ -15,7 +17,11 @@ Locked = Callable[[str, str, str], str]
 
 
 def read(tool: str, text: str) -> Locked:
-    return {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[tool](text)
+    """Raises ValueError for a file that is broken."""
+    try:
+        return {"npm": _npm, "pnpm": _pnpm, "yarn": _yarn}[tool](text)
+    except (YAMLError, *YAML_FAULTS) as error:
+        raise ValueError(str(error)) from error
 
 
 def _npm(text: str) -> Locked:

@@ -7,6 +7,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 SIZES = ("patch", "minor", "major")
+LONGEST_RANGE = 1000
 SEMVER = re.compile(r"(\d+\.\d+\.\d+)(-[\w.-]+)?(\+[\w.-]+)?", re.ASCII)
 COMPARATOR = re.compile(r"(\^|~=?|[<>]=?|[=!]=|=?) *v?(\d+(?:\.\d+)*)?(\.?[*xX](?:\.[*xX])?)?([-+a-w.][\w.+-]*)?[ ,]*")
 
@@ -37,6 +38,8 @@ def newest_of_each_size(current: Version, releases: Iterable[Version]) -> dict[s
 
 def admitted(text: str) -> list[SpecifierSet] | None:
     """A range of npm or Poetry, as alternatives. None for anything else, such as a tag, a path or an address."""
+    if len(text) > LONGEST_RANGE:
+        return None
     alternatives = []
     for part in re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", text).split("||"):
         if COMPARATOR.sub("", part.strip()) or re.match(r" *[-+a-w.]", part):

@@ -134,7 +134,7 @@ def read_sessions(probe: Probe, prefix: str, report: Report, reports_each_once: 
             report.is_cut |= probe.may_cut and bool(line.get("cut"))
             if line.get("status") in WORST_LAST:
                 message = str(line.get("message", "")).replace(f"{probe.worktree}/", "")
-                test = probe.test_id(str(line.get("file")), str(line.get("name", "")))
+                test = probe.test_id(str(line.get("file") or "unnamed"), str(line.get("name", "")))
                 outcomes[test].append((line["status"], message))
         report.complete &= ended
         results += outcomes.items()
@@ -162,5 +162,5 @@ def _json_lines(path: Path) -> Iterator[dict[str, Any]]:
         for line in file:
             try:
                 yield dict(json.loads(line))
-            except (ValueError, TypeError):
+            except (ValueError, TypeError, RecursionError):
                 yield {}

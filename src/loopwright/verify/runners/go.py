@@ -77,7 +77,7 @@ def _console(log: Path) -> Iterator[str]:
     with log.open(errors="replace") as file:
         while line := file.readline(4096):
             if line.startswith('{"'):  # the command asked for -json
-                with suppress(ValueError):
+                with suppress(ValueError, RecursionError):
                     line = str(json.loads(line).get("Output", ""))
             yield line
 

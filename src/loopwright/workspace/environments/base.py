@@ -91,7 +91,7 @@ def listing(folders: Iterable[Path]) -> str:
 
 
 def contents(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
+    return path.read_bytes() if os.path.isfile(path) else b""
 
 
 def prepend_path(env: dict[str, str], folder: Path) -> None:

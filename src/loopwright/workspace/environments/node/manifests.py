@@ -18,7 +18,7 @@ def read_json(path: Path) -> dict[str, Any]:
     """Empty for a file that is absent or broken. The package manager will say what is wrong with it."""
     try:
         return dict(json.loads(contents(path) or b"{}"))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         return {}
 
 

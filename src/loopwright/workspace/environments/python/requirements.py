@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from loopwright.workspace.environments.base import contents
@@ -18,7 +18,7 @@ from loopwright.workspace.environments.base import contents
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile")
 LOCKS = ("uv.lock", "poetry.lock")
 LIST = re.compile(r"(.*/)?([\w-]*requirements[\w.-]*|requirements/[\w.-]+|constraints[\w-]*)\.txt")
-INCLUDE = re.compile(r"(?m)^\s*(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)(?!\S)")
+INCLUDE = re.compile(r"(?m)^[^\S\n]*(?:-[rc]|--requirement|--constraint)[ =]*([\w./-]+)(?!\S)")
 SETUP_NAME = re.compile(r"""(?ms)\bsetup\(.*?\bname\s*=\s*["']([\w.-]+)|^\[metadata\].*?^name\s*=\s*([\w.-]+)""")
 BUILD_KEYS = (
     "build-system", "project.name", "project.scripts", "project.entry-points", "tool.setuptools", "tool.uv",
@@ -56,9 +56,7 @@ def read(top: Path, folder: str, manifests: Sequence[str]) -> Wishes:
             listed = lookup(document, "tool.setuptools.dynamic.dependencies.file")
             included = [listed] if isinstance(listed, str) else _strings(listed)
         elif name in LOCKS:
-            for package in toml(text).get("package", []):
-                if "version" in package and not {"editable", "virtual"} & package.get("source", {}).keys():
-                    wishes.locked.setdefault(canonicalize_name(package["name"]), set()).add(package["version"])
+            _read_lock(toml(text), wishes)
         elif name in MANIFESTS and name != "requirements.txt":
             wishes.build.append(_setup_options(text) if name == "setup.cfg" else text)
             own_name = (found := SETUP_NAME.search(text)) and (found[1] or found[2])
@@ -81,7 +79,7 @@ def parse(lines: Iterable[str], python: str, extras: Iterable[str] = ()) -> Iter
     """Those that are requirements, and apply to this version of Python."""
     versions = {"python_version": python, "python_full_version": f"{python}.99"}
     for line in lines:
-        with suppress(InvalidRequirement):
+        with suppress(ValueError, RecursionError):
             wish = Requirement(line)
             if not wish.marker or any(wish.marker.evaluate(versions | {"extra": extra}) for extra in ("", *extras)):
                 wish.name = canonicalize_name(wish.name)
@@ -92,7 +90,7 @@ def toml(text: str) -> dict[str, Any]:
     """Empty for a broken file. The installer or the check will say what is wrong with it."""
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return {}
 
 
@@ -108,6 +106,15 @@ def _read_pyproject(document: dict[str, Any], wishes: Wishes, is_own: bool) -> N
         for group in table.values() if isinstance(table, dict) else ():
             wishes.optional += _strings(group)
     wishes.build.append([lookup(document, key) for key in BUILD_KEYS])
+
+
+def _read_lock(document: dict[str, Any], wishes: Wishes) -> None:
+    packages = document.get("package")
+    for package in packages if isinstance(packages, list) else ():
+        name, version = lookup(package, "name"), lookup(package, "version")
+        is_own = any(lookup(package, f"source.{kind}") is not None for kind in ("editable", "virtual"))
+        if isinstance(name, str) and isinstance(version, str) and not is_own:
+            wishes.locked.setdefault(canonicalize_name(name), set()).add(version)
 
 
 def _strings(items: Any) -> list[str]:
