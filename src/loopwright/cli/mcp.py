@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from loopwright.cli import options
-from loopwright.core.errors import UsageError
+from loopwright.core.errors import missing_extra
 
 
 @click.command()
@@ -25,9 +25,7 @@ def mcp(project: str, **flags: Any) -> None:
     Example: claude mcp add loopwright -- loopwright mcp --usd 2
     """
     if not importlib.util.find_spec("mcp"):
-        raise UsageError(
-            "`loopwright mcp` needs the MCP SDK.", "Install Loopwright with its `mcp` extra: `pip install '.[mcp]'`."
-        )
+        raise missing_extra("mcp", "`loopwright mcp`")
     from loopwright.mcp import server
 
     server.build(Path(project), options.given(flags)).run("stdio")

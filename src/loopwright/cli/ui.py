@@ -11,15 +11,12 @@ def ui(port: int, opens: bool) -> None:
 
     Example: loopwright ui --port 7777
     """
-    from loopwright.core.errors import UsageError
+    from loopwright.core.errors import missing_extra
 
     try:
         from loopwright.web import server
     except ModuleNotFoundError as missing:
-        raise UsageError(
-            f"The dashboard needs the `ui` extra, and {missing.name} is not installed.",
-            "In Loopwright's source folder, run `pip install '.[ui]'`.",
-        ) from None
+        raise missing_extra("ui", f"The dashboard lacks {missing.name}. It") from None
 
     def announce(address: str) -> None:
         click.echo(address)

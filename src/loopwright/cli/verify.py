@@ -15,7 +15,7 @@ from loopwright.cli import options
 @options.workspace
 @options.as_json
 def verify(base: str | None, as_json: bool, **flags: Any) -> None:
-    """Judge the working tree against a base, whoever wrote the change.
+    """Judge the working tree against a base, whoever changed it.
 
     Example: loopwright verify --base origin/main
     """

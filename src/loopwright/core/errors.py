@@ -21,6 +21,13 @@ class UsageError(LoopwrightError):
     exit_code = 2
 
 
+def missing_extra(extra: str, needed_by: str) -> UsageError:
+    return UsageError(
+        f"{needed_by} needs the `{extra}` extra, which is not installed.",
+        f"In Loopwright's source folder, with the pip that installed it, run `pip install '.[{extra}]'`.",
+    )
+
+
 class ConflictError(LoopwrightError):
     """A change cannot be written without losing someone's edit."""
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from loopwright.core import machine
-from loopwright.core.errors import UsageError
+from loopwright.core.errors import UsageError, missing_extra
 
 DATABASE, TEMPORAL = "LOOPWRIGHT_DATABASE_URL", "TEMPORAL_ADDRESS"
 PRIVATE = re.compile(rf"{DATABASE}|TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+|GRPC_META_\w+)")
@@ -26,8 +26,7 @@ def database_url() -> str | None:
 @cache
 def _require_extra() -> None:
     if not all(map(find_spec, ("psycopg", "psycopg_pool", "temporalio"))):
-        remedy = "Run `pip install '.[fleet]'` in Loopwright's source folder."
-        raise UsageError(f"{DATABASE} is set, but the `fleet` extra is not installed.", remedy)
+        raise missing_extra("fleet", DATABASE)
 
 
 def has_workers() -> bool:
