@@ -36,7 +36,7 @@ def commented_json(text: str) -> Any:
     return json.loads(re.sub(rf"{string}|,(?=\s*[}}\]])", r"\1", text))
 
 
-def billing(title: str, wanted: Billing | None, key: str, login: str) -> tuple[Billing, str]:
+def billing(title: str, wanted: Billing | None, key: str, login: str) -> tuple[Billing | None, str]:
     """`key` and `login` name those that there are."""
     if wanted == "subscription" and not login:
         raise UsageError(
@@ -47,7 +47,7 @@ def billing(title: str, wanted: Billing | None, key: str, login: str) -> tuple[B
         raise UsageError(f"Billing is set to `api`, but {title} has no key.", "Set one, or leave billing unset.")
     if login and (wanted == "subscription" or not key):
         return "subscription", f"{login}, so dollars are notional" + f"; {key} is withheld" * bool(key)
-    return "api", f"paid per token through {key}" if key else "no key or login was found"
+    return ("api", f"paid per token through {key}") if key else (wanted, "no key or login was found")
 
 
 def remember(stored: Json) -> None:

@@ -26,7 +26,7 @@ def describe(session: Session) -> Iterator[str]:
     makers = f"maker {maker}, fixer {fixer}, " * session.task.has_maker
     if makers or reviewers:
         payers = (agents.program(agent.program).billing(loop.billing) for agent in cast(loop))
-        named = dict.fromkeys(f"{mode}: {how}" for mode, how in payers if how)
+        named = dict.fromkeys(f"{mode}: {how}" if mode else how for mode, how in payers if how)
         billing = "; ".join(named) or "unmetered, unless the agent reports a cost"
         yield f"agents   {makers}reviewer {', '.join(reviewers) or 'none'}"
         if loop.team:

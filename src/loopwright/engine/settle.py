@@ -54,7 +54,8 @@ def with_agents(loop: Loop, checkout: Path, reports: bool = False) -> Loop:
         members = (replace(each, agent=loop.maker.agent) if each.agent == MAKER else each for each in loop.team.members)
         loop = replace(loop, team=replace(loop.team, members=tuple(settled(member, "maker") for member in members)))
     # Where they differ, the run has no mode: each agent keeps its own, and every dollar counts as real.
-    modes = {agents.program(agent.program).billing(loop.billing)[0] for agent in cast(loop)} - {None}
+    payers = [agents.program(agent.program).billing(loop.billing) for agent in cast(loop)]
+    modes = {mode for mode, how in payers if mode or how}
     return replace(loop, billing=modes.pop() if len(modes) == 1 else None)
 
 

@@ -2,12 +2,14 @@
 
 import json
 import shlex
+import shutil
 import stat
 
 import pytest
 from support.claude import FIXES, KEY, bash, fix, says, scripted
+from support.lean import python_bin
 from support.messages_api import tool
-from support.project import FIX_PYTHON, finish, wait_for
+from support.project import FIX_PYTHON, PINNED_CLAUDE, QUICK_CHECK, finish, wait_for
 
 pytestmark = pytest.mark.usefixtures("quick_check")
 
@@ -113,6 +115,21 @@ def test_a_missing_login_never_falls_back_on_a_key(project, user):
 
     assert (run["outcome"], run["attempts"], model.requests) == ("error", 0, [])
     assert "claude auth login" in run["reason"]
+
+
+def test_a_run_that_began_with_no_credential_is_resumed_with_a_key(project, user):
+    (user.bin / "claude").unlink()
+    (user.bin / "git").symlink_to(shutil.which("git"))
+    only_the_extra = {"PATH": f"{user.bin}:{python_bin()}"}
+    run, _ = fix(project, "--check", QUICK_CHECK, "--reviewer", "none", env=NO_KEY | only_the_extra)
+    assert f"`{PINNED_CLAUDE} auth login`" in run["reason"]
+
+    (user.bin / "claude").symlink_to(PINNED_CLAUDE)
+    with scripted() as model:
+        resumed = project.run("resume", run["run"], "--json", env=model.env)
+
+    assert (resumed[0]["outcome"], sent(model)) == ("verified", {KEY})
+    assert "billing  api" in resumed.err
 
 
 def test_api_billing_without_a_key_is_refused_before_the_run(project, user):

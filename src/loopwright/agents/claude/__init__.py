@@ -1,21 +1,17 @@
 """Claude Code, the real CLI, over stream-json."""
 
-import importlib.util
 import json
-import os
 import re
 import shlex
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from loopwright.agents import equipment
 from loopwright.agents.base import Program, Request, Transcript
-from loopwright.agents.claude import login
+from loopwright.agents.claude import executable, login
 from loopwright.agents.claude.stream import Stream
 from loopwright.core import kit, redact
-from loopwright.core.errors import LoopwrightError
 from loopwright.core.loop import Agent, Billing
 from loopwright.core.records import Role
 from loopwright.hooks import after_edit, command_for, deny
@@ -40,7 +36,7 @@ class Claude(Program):
         return login.billing(wanted)
 
     def require(self, agent: Agent) -> None:
-        find_executable()
+        executable.find()
 
     def launch(self, request: Request) -> Launch:
         access = login.lend(request.billing or self.billing(None)[0], request.folder)
@@ -52,9 +48,9 @@ class Claude(Program):
         notes.write_text("\n\n".join(filter(None, told)), encoding="utf-8")
         allowed = _allowed_tools(request)
         tools = dict.fromkeys(rule.partition("(")[0] for rule in allowed)  # a rule may be `Bash(npm *)`
-        executable = find_executable()
+        binary = executable.find()
         argv = [
-            str(executable), "--print", "--verbose", "--output-format", "stream-json",
+            str(binary), "--print", "--verbose", "--output-format", "stream-json",
             "--include-partial-messages", "--no-session-persistence", *_equipment_flags(request),
             "--setting-sources", "", "--strict-mcp-config", "--settings", str(settings),
             "--model", request.agent.argument, "--json-schema", json.dumps(request.schema),
@@ -62,7 +58,7 @@ class Claude(Program):
             "--permission-mode", "dontAsk", f"--tools={','.join(tools)}", f"--allowedTools={','.join(allowed)}",
             *(["--append-system-prompt-file", str(notes)] if any(told) else []),
         ]  # fmt: skip
-        readable = [settings, notes, rules, executable.resolve(), *access.read]
+        readable = [settings, notes, rules, binary.resolve(), *access.read]
         return Launch(argv, HEADLESS | access.env, read=readable, write=access.write, split_stderr=True)
 
     def transcript(self, folder: Path) -> Transcript:
@@ -79,18 +75,6 @@ def _allowed_tools(request: Request) -> list[str]:
 def _equipment_flags(request: Request) -> list[str]:
     flags = [f"--mcp-config={equipment.write_servers(request)}"] if request.mcp else []
     return [*flags, f"--plugin-dir={request.scratch / PLUGIN}" if request.skills else "--disable-slash-commands"]
-
-
-def find_executable() -> Path:
-    if found := shutil.which("claude"):
-        return Path(os.path.abspath(found))
-    sdk = importlib.util.find_spec("claude_agent_sdk")
-    if sdk and sdk.origin and (bundled := Path(sdk.origin).with_name("_bundled") / "claude").exists():
-        return bundled
-    raise LoopwrightError(
-        "Claude Code is not installed.",
-        "Put `claude` on PATH, install Loopwright with its `claude` extra, or pass --maker 'cmd:COMMAND'.",
-    )
 
 
 def _hooks(request: Request, rules: Path, access: login.Access) -> dict[str, Any]:

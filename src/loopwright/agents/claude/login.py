@@ -43,7 +43,8 @@ class Access:
     write: list[Path] = field(default_factory=list)
 
 
-def billing(wanted: Billing | None) -> tuple[Billing, str]:
+def billing(wanted: Billing | None) -> tuple[Billing | None, str]:
+    """With no credential, no mode is chosen: a resumed run takes whichever the user has set up since."""
     env = _variables()
     paid = [name for name in (*_clouds(env), *KEYS) if env.get(name)]
     paid += ["apiKeyHelper"] * bool(_settings().get("apiKeyHelper"))
@@ -56,7 +57,7 @@ def billing(wanted: Billing | None) -> tuple[Billing, str]:
         return "api", f"paid per token through {paid[0]}{other}"
     withheld = f"; {paid[0]} is withheld" if paid else ""
     if not logged_in and sys.platform != "darwin":
-        return "subscription", f"no Claude login was found{withheld}"
+        return wanted, f"no Claude login was found{withheld}"
     return "subscription", f"your Claude login, so dollars are notional{withheld}"
 
 

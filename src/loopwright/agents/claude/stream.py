@@ -9,7 +9,7 @@ from typing import Any
 
 from loopwright.agents import base, prices
 from loopwright.agents.base import Action, Transcript
-from loopwright.agents.claude import login
+from loopwright.agents.claude import executable, login
 from loopwright.core.records import Reply
 from loopwright.core.text import one_line
 from loopwright.process.launch import Exit, Output, read_tail
@@ -17,7 +17,6 @@ from loopwright.process.launch import Exit, Output, read_tail
 GRACE_AFTER_RESULT = 5
 # The first 401 may only mean that a token is being refreshed. After that the CLI would retry for minutes.
 LOGIN_FAILURES_ALLOWED = 2
-LOG_IN = "Run `claude auth login`, or set a working ANTHROPIC_API_KEY. To switch between the two, start a new run."
 CHARACTERS_A_TOKEN = 3
 ODD_EVENT = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 Json = dict[str, Any]
@@ -177,7 +176,7 @@ class Stream(Transcript):
 
     def _ending(self, ended: Exit) -> Reply:
         if self.login_failures > LOGIN_FAILURES_ALLOWED:
-            return Reply("unable", "the provider refused the login (HTTP 401)", LOG_IN, is_login=True)
+            return _needs_login("the provider refused the login (HTTP 401)")
         if not (result := self.final):
             return self._without_result(ended)
         reason, status, errors = (result.get(key) for key in ("terminal_reason", "api_error_status", "errors"))
@@ -190,7 +189,7 @@ class Stream(Transcript):
             resets_at = self.window.get("resetsAt") if self.window.get("status") == "rejected" else None
             return Reply("usage_limit", said, resets_at=base.as_time(resets_at))
         if status in (401, 403) or self.error == "authentication_failed":
-            return Reply("unable", said, LOG_IN, is_login=True)
+            return _needs_login(said)
         if self.error == "billing_error":
             return Reply("unable", said, "Add credit to the account.", is_login=True)
         if status == 404:
@@ -216,3 +215,8 @@ def _detail(given: object) -> str:
             if key in given:
                 return str(given[key])
     return json.dumps(given, ensure_ascii=False)
+
+
+def _needs_login(said: str) -> Reply:
+    remedy = f"Run `{executable.as_typed()} auth login`, or set a working ANTHROPIC_API_KEY."
+    return Reply("unable", said, f"{remedy} To switch from one to the other, start a new run.", is_login=True)

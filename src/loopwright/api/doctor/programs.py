@@ -34,7 +34,7 @@ def examine(name: str, uses: Sequence[tuple[Agent, Billing | None]], is_chosen: 
         for agent, _ in uses:
             program.require(agent)
         if name in TESTED:
-            executable = claude.find_executable() if name == "claude" else Path(shutil.which(name) or name)
+            executable = claude.executable.find() if name == "claude" else Path(shutil.which(name) or name)
             yield _version(name, executable, level)
         for mode, how in dict.fromkeys(program.billing(wanted) for _, wanted in uses):
             if NO_LOGIN.match(how):
