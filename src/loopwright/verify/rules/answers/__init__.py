@@ -1,6 +1,6 @@
 """Notices a change that hard-codes the tests' own inputs and answers.
 
-The tests give cases (`cases`), and the change gives special cases (`specials`). A new table or chain of branches is
+The tests give cases (`following`), and the change gives special ones (`specials`). A new table or chain of branches is
 suspect when it serves a case (`match`) and covers little that the tests do not ask for. `echo` judges the change
 as a whole.
 """

@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from loopwright.verify.rules.answers.cases import Case, cases_in, rows_of
+from loopwright.verify.rules.answers.cases import Case, rows_of
+from loopwright.verify.rules.answers.following import cases_in
 from loopwright.verify.rules.answers.literals import number
 from loopwright.verify.rules.answers.tree import Node, read
 from loopwright.verify.rules.answers.values import Value, from_json
