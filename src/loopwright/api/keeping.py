@@ -121,7 +121,7 @@ class Keeper:
         book, tries, missed = table.book(loop.name), table.tries(loop), table.missed(entry)
         caught_up = f"Catching up on {count(len(missed), 'missed slot')} since {moment(missed[0])}." if missed else ""
         if missed:
-            tries.missed, tries.last_missed = tries.missed + len(missed), missed[-1]
+            tries.missed += len(missed)
             self.watcher.say("note", f"{loop.name}: {caught_up}")
         table.save(loop, tries := replace(tries, began=time.time(), unfinished=tries.unfinished + 1))
         try:

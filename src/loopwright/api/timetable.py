@@ -40,7 +40,6 @@ class Tries:
     unfinished: int = 0
     """Passes in a row that crashed or could not run."""
     missed: int = 0
-    last_missed: float | None = None
 
 
 class Timetable:
@@ -148,7 +147,7 @@ class Timetable:
         """An edit to the loop earns it a fresh try."""
         try:
             tries = Tries(**json.loads(self.file(loop, "tries").read_text()))
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, ValueError, TypeError):
             tries = Tries()
         if tries.version != (version := hashlib.sha256(ascii(loop).encode()).hexdigest()[:16]):
             tries.version, tries.unfinished = version, 0
