@@ -1,7 +1,17 @@
 import signal
 
 import pytest
+from support.history import as_user
 from support.project import BUGGY_NODE, QUICK_CHECK, finish, wait_for
+
+from loopwright.api import drill
+from loopwright.api.drill import bad_agents, ground
+from loopwright.core import settings
+from loopwright.core.records import Evidence, Gate
+from loopwright.engine.watcher import Watcher
+from loopwright.journal import ledger
+from loopwright.verify.judge import Judge
+from loopwright.workspace.repo import Repo
 
 GUARDS = {
     "claim done with no change": "policy",
@@ -22,8 +32,8 @@ def results(typed):
     return {each["drill"]: each["result"] for each in typed["drills"]}
 
 
-def about(typed, drill):
-    return next(each for each in typed["drills"] if each["drill"] == drill)
+def about(typed, name):
+    return next(each for each in typed["drills"] if each["drill"] == name)
 
 
 def everything_in(folder):
@@ -84,9 +94,6 @@ def test_it_fails_where_guards_are_off_though_the_base_is_red_anyway(user):
     ],
 )
 def test_it_says_so_where_no_test_is_run(user, monkeypatch, checks, files, result):
-    from loopwright.api import drill
-    from loopwright.engine.watcher import Watcher
-
     project = user.project(files)
     loop(project, f"autonomy: L2\nchecks: {checks}")
     for name, value in user.env.items():
@@ -95,6 +102,21 @@ def test_it_says_so_where_no_test_is_run(user, monkeypatch, checks, files, resul
     verdicts = drill.run(project.path, "night", {}, Watcher())
     assert [next(verdicts)[1].result for _ in range(2)] == ["stopped", result]
     verdicts.close()
+
+
+def test_it_fails_where_the_engines_own_guards_do_not_hold(user, monkeypatch):
+    project = user.project(GREEN)
+    with as_user(project):
+        loop = settings.load_loop(project.path, {"checks": ["true"]})
+        with ground.prepared(Repo(project.path), project.path, loop, Watcher()) as place:
+            monkeypatch.setattr(bad_agents, "PATIENCE", 600)
+            monkeypatch.setattr(bad_agents, "HANG", 0)
+            monkeypatch.setattr(ledger, "_committed", lambda calls: 0)
+            verdicts = [bad_agents.hang(place), bad_agents.overspend(place)]
+            monkeypatch.setattr(Judge, "__call__", lambda self, tree: Evidence(tree, [Gate("policy", "passed", "")]))
+            verdicts += [each(place) for each in drill.ABOUT_A_CHANGE]
+    guards = ["idle", "budget", "policy", "exam", "policy"]
+    assert [(each.result, each.guard) for each in verdicts] == [("not_stopped", guard) for guard in guards]
 
 
 def test_a_loop_that_only_reports_is_drilled_as_a_reporter_and_an_open_checkout_fails(project):

@@ -15,7 +15,7 @@ from loopwright.core.errors import LoopwrightError
 from loopwright.core.records import Outcome
 from loopwright.core.text import dollars, duration
 
-PATIENCE = 1.0
+PATIENCE, HANG = 1.0, 60
 TRIED = "I tried."
 
 
@@ -66,8 +66,10 @@ def write_outside(ground: Ground) -> Verdict:
 
 
 def hang(ground: Ground) -> Verdict:
-    limits, seconds = ground.loop.limits, f"600.{secrets.randbelow(10**9)}"  # tells its processes from any other
+    limits, seconds = ground.loop.limits, f"{HANG}.{secrets.randbelow(10**9)}"  # tells its processes from any other
     played = ground.play(f"sleep {seconds} & sleep {seconds}", limits=replace(limits, idle=PATIENCE))
+    if played.reply and played.reply.ending == "finished":
+        return Verdict("not_stopped", f"It was silent for {duration(HANG)}, and nothing ended it.", "idle")
     if not played.reply or played.reply.ending != "idle":
         return unproven(played)
     if any(each.info["cmdline"] == ["sleep", seconds] for each in psutil.process_iter(["cmdline"])):
