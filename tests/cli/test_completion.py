@@ -38,9 +38,17 @@ def test_commands_flags_runs_loops_and_patterns_are_completed(user, project, com
         "run ": ["night"],
         "watch n": ["night"],
         "schedule install n": ["night"],
+        "goal docs/": ["docs/"],  # for the shell to complete as a file
         "init keep": ["keep-green"],
     }
     assert {line: complete(line) for line in expected} == expected
+
+
+def test_a_shared_journal_is_asked_by_the_remotes_name(project, complete, postgres_server, monkeypatch):
+    project.git("remote", "add", "origin", "git@example.com:shop/cart.git")
+    monkeypatch.setenv("LOOPWRIGHT_DATABASE_URL", postgres_server.new_database())
+    Journal().add(Run("k3f9", "example.com/shop/cart", "night", "Mend it", "", time.time()))
+    assert complete("show ") == ["k3f9"]
 
 
 def test_a_damaged_journal_completes_nothing(user, complete):

@@ -35,10 +35,19 @@ def completion(shell: str) -> None:
 def teach(command: click.Command) -> None:
     """What a parameter takes is told by the name that `--help` shows for it, so a new command needs no code here."""
     for parameter in command.params:
-        if source := SOURCES.get((parameter.metavar or parameter.name or "").strip("[].").upper()):
+        name = (parameter.metavar or parameter.name or "").strip("[].").upper()
+        if name.endswith(("FILE", "PATH", "GLOB")):  # the script turns the shell's own completion of files off
+            parameter.shell_complete = _files  # type: ignore[method-assign, assignment]
+        elif source := SOURCES.get(name):
             parameter.shell_complete = _completer(source)  # type: ignore[method-assign, assignment]
     for inner in command.commands.values() if isinstance(command, click.Group) else ():
         teach(inner)
+
+
+def _files(context: click.Context, typed: str) -> list[object]:
+    from click.shell_completion import CompletionItem
+
+    return [CompletionItem(typed, type="file")]
 
 
 def _completer(source: Callable[[], Choices]) -> Callable[[click.Context, str], list[object]]:
