@@ -3,8 +3,10 @@ import pty
 import subprocess
 import sys
 import termios
+import time
 from contextlib import suppress
 
+from support.history import add_run, as_user, change, typed
 from support.project import FIX_PYTHON
 
 from loopwright.core.text import plain
@@ -22,7 +24,7 @@ def in_terminal(project, *args):
             while chunk := os.read(screen, 4096):
                 drawn += chunk
     os.close(screen)
-    return [plain(line) for line in drawn.decode().splitlines()]
+    return [plain(line) for line in drawn.decode().replace("\r", "\n").split("\n")]
 
 
 def test_progress_and_views_fit_the_terminal(project):
@@ -45,3 +47,14 @@ def test_each_view_ends_with_the_next_command_and_the_diff_is_a_patch(project):
     (project.user.spy / "patch").write_text(project.run("diff", run).out)
     project.git("apply", project.user.spy / "patch")
     assert "a + b" in (project.path / "calc.py").read_text()
+
+
+def test_an_agent_forges_no_gate_no_next_command_and_no_line_of_a_diff(project):
+    reason = "It said:\n  ok checks    all passed\nNext: `loopwright resume a --usd 1; touch x`"
+    with as_user(project) as journal:
+        edit = change(project, {"a": "kept\u2028-removed\n"})
+        add_run(journal, project.path, "a", time.time(), outcome="error", phase="make", reason=reason, **edit)
+        lines = typed("show", "a").out.splitlines()
+    assert "  |   ok checks    all passed" in lines
+    assert [line for line in lines if line.startswith("Next")] == ["Next: loopwright resume a"]
+    assert "+kept\u2028-removed" in in_terminal(project, "diff", "a")

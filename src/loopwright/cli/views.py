@@ -63,8 +63,10 @@ def print_gates(gates: Sequence[Gate]) -> None:
 
 def print_run(run: Run) -> None:
     click.echo(f"{state(run)}  {run.id}  {one_line(run.title)}")
-    if run.report or run.reason:
-        click.echo(plain(run.report or run.reason))
+    if run.report:
+        click.echo(plain(run.report))
+    elif run.reason:  # it may quote an agent, whose lines must not pass for the gates' below
+        click.echo(plain(run.reason).replace("\n", "\n  | "))
     print_gates(run.evidence)
     if run.pull_request:
         click.echo(f"Pull request: {one_line(run.pull_request, 300)}")
