@@ -8,15 +8,21 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from loopwright.core import fleet, loop_outline
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import one_line
+from loopwright.journal.shared import Files, SharedBook
 
 PATIENCE = 5
-"""Seconds for each loop. The first that fails ends the reading."""
+"""Seconds for the remote, for each loop. The first that fails ends the reading."""
 NAMES_STATE = re.compile(rb"""\bstate["']?\s*:""")
+
+
+class NothingNew(Exception):
+    pass
 
 
 def may_be_shared(checkout: Path, name: str) -> bool:
@@ -63,8 +69,16 @@ def _read(checkout: Path, patience: float) -> None:
     repo = opening.open_for_work(checkout)[1]
     for loop in syncing.shared_loops(repo.root):
         signal.setitimer(signal.ITIMER_REAL, patience)
-        Exchange(repo, loop)(push=False)
+        exchange = Exchange(repo, loop)
+        with suppress(NothingNew):
+            exchange(partial(_on_arrival, exchange.book), push=False)
+
+
+def _on_arrival(book: SharedBook, found: Files) -> None:
+    """The network's part is over. A long merge is let finish, or the view would never catch up."""
     signal.setitimer(signal.ITIMER_REAL, 0)
+    if found == book.agreed():
+        raise NothingNew
 
 
 if __name__ == "__main__":
