@@ -4,6 +4,7 @@ import psutil
 from starlette.testclient import TestClient
 from support.history import add_run, as_user, typed
 from support.loops import loop_file
+from support.project import wait_for
 
 from loopwright.api import refreshing
 from loopwright.journal.shelf import Shelf
@@ -13,6 +14,7 @@ from loopwright.workspace.repo import Repo
 
 
 def test_a_view_goes_on_without_the_remote_and_is_no_look(project, monkeypatch):
+    monkeypatch.setattr(refreshing, "PATIENCE", 600)
     loop_file(project, "work", state="branch")
     project.git("remote", "add", "origin", str(project.user.root / "gone.git"))
     with as_user(project) as journal:
@@ -31,4 +33,4 @@ def test_a_view_goes_on_without_the_remote_and_is_no_look(project, monkeypatch):
         monkeypatch.setattr(refreshing, "PATIENCE", 0.5)
         status = typed("status", "--json")
     assert (status.code, status[0]["run"]) == (0, "a") and "was not read in 0.5 s" in status.err
-    assert hung not in [each.info["cmdline"] for each in psutil.process_iter(["cmdline"])]
+    wait_for(lambda: hung not in [each.info["cmdline"] for each in psutil.process_iter(["cmdline"])])

@@ -3,6 +3,7 @@
 The reading has a process of its own, with no terminal: ssh cannot ask for a passphrase, and a hung git can be ended.
 """
 
+import os
 import re
 import signal
 import subprocess
@@ -58,11 +59,11 @@ def _read(checkout: Path, patience: float) -> None:
     from loopwright.engine.sharing.exchange import Exchange
 
     def give_up(*_: object) -> None:
-        children = psutil.Process().children(recursive=True)
+        children = psutil.Process().children()
         for child in children:
-            with suppress(psutil.NoSuchProcess):
-                child.terminate()  # on which git removes its lock files
-        psutil.wait_procs(children[:1], timeout=1)
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGTERM)  # each git leads a group, and removes its lock files on this
+        psutil.wait_procs(children, timeout=1)
         raise SystemExit(f"The state branch was not read in {patience:g} s.")
 
     signal.signal(signal.SIGALRM, give_up)

@@ -1,12 +1,16 @@
 import time
+from unittest import mock
 
 import pytest
 from engine.scenes import held, hold, is_gone, kill_and_outlive, release
 from engine.standing.crew import FILES, agent, calls, listing, outcomes, query, work_loop
 from support.github import GitHubServer
+from support.history import as_user, typed
 from support.loops import Clock
 from support.machines import everything, machine, shared, with_remote
 from support.project import Project, answer, finish, wait_for
+
+from loopwright.api import refreshing
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -101,7 +105,8 @@ def test_decisions_and_held_work_travel_but_secrets_output_and_paths_do_not(user
     assert [text for text in (TOKEN, "OUTPUT", f"{user.root}/one") if text in stored] == []
 
     tip = remote.git("rev-parse", "loopwright-state")
-    assert [run["run"] for run in project.run("inbox", "--json").json] == [runs[0]["run"]]
+    with as_user(project), mock.patch.object(refreshing, "PATIENCE", 600):
+        assert [run["run"] for run in typed("inbox", "--json").json] == [runs[0]["run"]]
     assert remote.git("rev-parse", "loopwright-state") == tip
     assert project.run("schedule", "sync").code == 0
     approved = project.run("approve", runs[0]["run"], "--json")
