@@ -19,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support import history
 
+from loopwright.engine.standing.pruning import KEPT_FOR
 from loopwright.journal.store import Journal
 
 CALC = {"calc.py": "def add(a, b):\n    return a - b\n", ".loops/backlog.md": LOOP, "TASKS.md": "- [x] Done\n"}
@@ -29,6 +30,11 @@ status, out = pathlib.Path("/proc/self/status"), pathlib.Path(os.environ["HOME"]
 atexit.register(lambda: out.write_text(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1]))
 from loopwright.cli import main
 main()
+"""
+FAST_CLOCK = """
+import time
+now, sleep, start = time.time, time.sleep, time.time()
+time.time, time.sleep = lambda: start + (now() - start) * 50, lambda seconds: sleep(seconds / 50)
 """
 Figures = Iterator[tuple[str, str]]
 
@@ -71,7 +77,9 @@ def runs(folder: Path, times: int) -> Figures:
     ids = subprocess.check_output(["git", "rev-parse", "HEAD", "HEAD^{tree}"], cwd=site.root, text=True).split()
     moments = [time.time() - (2 + 365 * n / count) * history.DAY for n in range(count)]
     history.fill(Journal(), site.root, moments, "old", base=ids[0], tree=ids[1])
-    yield "10,000 runs: the day's first pass, which prunes", site.measure("run")
+    yield "10,000 runs: a pass that prunes", site.measure("run")
+    Journal().database.execute("DELETE FROM events WHERE at < ?", [time.time() - KEPT_FOR])  # as later passes would
+    site.measure("run")
     yield "10,000 runs: a pass with nothing new", site.measure("run")
     yield "10,000 runs: `fix`", site.measure(*FIX)
     for view in ("status", "cost", "digest", "doctor"):
@@ -89,10 +97,8 @@ def watch(folder: Path, times: int) -> Figures:
     loop = f"---\nschedule: 1s\ndiscover: {{command: 'echo >> {counter}'}}\nmaker: cmd:true\n---\nReport.\n"
     site = Site(folder, {".loops/backlog.md": loop})
     counter.touch()
-    (folder / "sitecustomize.py").write_text(
-        "import time\nreal, start = time.time, time.time()\ntime.time = lambda: start + (real() - start) * 100\n"
-    )
-    site.env["PYTHONPATH"] = str(folder)  # a clock that runs a hundred times as fast
+    (folder / "sitecustomize.py").write_text(FAST_CLOCK)
+    site.env["PYTHONPATH"] = str(folder)
     process = site.start("watch", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while counter.stat().st_size < 100 * times:
         assert process.poll() is None

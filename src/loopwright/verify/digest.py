@@ -1,8 +1,12 @@
 """A short account of why a check is red. The raw log stays on disk."""
 
 import hashlib
+import io
 import re
 from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from loopwright.core.text import clip, plain, some
@@ -10,7 +14,8 @@ from loopwright.verify.checks import Result
 
 CAUSES_SHOWN = 4
 LINES_AROUND = 6
-TROUBLE = re.compile(rb"not ok|FAIL|[Ee]rror|ERR|panic|Traceback|assert|\xe2\x9c[\x96\x97\x98]")
+BLOCK = 2**16
+TROUBLE = "not ok,FAIL,Error,error,ERR,panic,Traceback,assert,\u2716,\u2717,\u2718".encode().split(b",")
 # What differs between two runs that fail in the same way.
 NOISE = re.compile(
     r"0x[0-9a-f]+\??|\b\d+(\.\d+)? ?[mµn]?s\b|duration\w*:? [\d.]+|(/private)?/(tmp|var)/\S+|\d{4}[-/]\d\d[-/]\d\d\S*"
@@ -82,20 +87,28 @@ def excerpt(log: Path) -> str:
     first: list[bytes] = []
     last: deque[bytes] = deque(maxlen=40)
     wanted = 0
-    with log.open("rb") as file:
-        while len(first) < 30 and (line := file.readline(4096)):
-            if not line.strip():
-                continue
-            if len(last) == last.maxlen:
-                dropped = last[0]
-                wanted = LINES_AROUND if TROUBLE.search(dropped) else wanted - 1
-                first += [dropped] * (wanted > 0)
-            last.append(line)
-        if len(first) >= 30:
-            file.seek(max(file.tell(), log.stat().st_size - 2**16))
-            last.extend(line for line in file if line.strip())
+    for line in _lines(log, is_sated=lambda: len(first) >= 30):
+        if len(last) == last.maxlen and len(first) < 30:
+            wanted = LINES_AROUND if _is_trouble(last[0]) else wanted - 1
+            first.extend([last[0]] * (wanted > 0))
+        last.append(line)
 
     def text(lines: list[bytes]) -> str:
         return "\n".join(plain(line.decode(errors="replace")).rstrip()[:300] for line in lines)
 
     return clip(text(first), 1500) + "\n[...]\n" * bool(first) + clip(text(list(last)), 2500)
+
+
+def _lines(log: Path, is_sated: Callable[[], bool]) -> Iterator[bytes]:
+    """Those that are not blank. Until the log's end, a block with no trouble gives only what may follow on some."""
+    end = log.stat().st_size - BLOCK
+    with log.open("rb") as file:
+        while block := file.read(BLOCK) + file.readline(4096):
+            lines = filter(bytes.strip, iter(partial(io.BytesIO(block).readline, 4096), b""))
+            yield from lines if file.tell() > end or _is_trouble(block) else islice(lines, LINES_AROUND)
+            if is_sated():
+                file.seek(max(file.tell(), end))
+
+
+def _is_trouble(text: bytes) -> bool:
+    return any(sign in text for sign in TROUBLE)
