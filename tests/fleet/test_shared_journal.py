@@ -90,6 +90,15 @@ def test_a_copied_run_goes_on_only_where_its_work_is(user, project, url):
     assert project.run("answer", run["run"], "That one.", "--json")["outcome"] == "verified"
 
 
+def test_a_database_of_another_program_is_left_as_it_is(project, url):
+    fleet.sql(url, "CREATE TABLE items (price INTEGER)")
+
+    refused = project.run("status")
+
+    assert refused.code and "not a journal" in refused.err
+    assert fleet.sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == [("items",)]
+
+
 def test_a_merge_does_not_bring_back_what_a_person_took_off_the_base(project):
     project.commit({"secret": "1"})
     project.git("push", "-q")

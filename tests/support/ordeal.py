@@ -105,6 +105,17 @@ class Ordeal:
         time.sleep(down_for)
         server.start()
 
+    def crowd(self):
+        """Hold every call until the budget has no room for another."""
+        for name in self.workers:
+            self.hold(name)
+        self.until(self.waited)
+        for name in self.workers:
+            self.let_go(name)
+
+    def waited(self):
+        return fleet.sql(self.url, "SELECT COUNT(DISTINCT run) FROM events WHERE text LIKE '%today''s budget'")[0][0]
+
     def judge(self):
         """Wait for the end, and check every promise. Returns what was counted."""
         out, err = self._typed.result(PATIENCE + 5 * self.items)
@@ -150,5 +161,4 @@ class Ordeal:
         assert not fleet.sql(self.url, "SELECT * FROM calls WHERE reply IS NULL")
         ((peak,),) = fleet.sql(self.url, "SELECT MAX(usd) FROM committed")
         assert sum(charged.values()) <= peak + 1e-6 <= self.budget + 2e-6
-        ((waited,),) = fleet.sql(self.url, "SELECT COUNT(DISTINCT run) FROM events WHERE text LIKE '%today''s budget'")
-        return {"launches": len(self.launches()), "spent": sum(charged.values()), "peak": peak, "waited": waited}
+        return {"launches": len(self.launches()), "spent": sum(charged.values()), "peak": peak, "waited": self.waited()}

@@ -152,5 +152,4 @@ def _drive(session: Session) -> Run:
     from loopwright.engine import delegation
 
     delegation.enlist(session.journal, session.repo, session.loop)
-    session.watcher.say("note", f"The fleet goes on with it. Follow it with `loopwright logs {session.run.id} -f`.")
     return delegation.hand_over(session.journal, session.repo, session.run.id, session.watcher, claim=session)

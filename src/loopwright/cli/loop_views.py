@@ -22,7 +22,7 @@ def print_shift(shift: Shift, err: bool) -> None:
                 click.echo(f"\n{plain(run.report)}\n")
                 if sys.stdout.isatty():
                     reading.mark_seen(run, with_diff=False)
-            elif run.outcome != Outcome.VERIFIED or "Not merged" in run.reason:
+            elif run.outcome not in (None, Outcome.VERIFIED) or "Not merged" in run.reason:
                 click.echo(f"{run.id}: {one_line(run.reason, 400)}")
     if shift.note:
         click.echo(plain(f"{shift.loop.name}: {shift.note}"), err=err)

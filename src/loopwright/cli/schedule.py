@@ -151,6 +151,10 @@ def list_(name: str | None, to: Target, as_json: bool) -> None:
         click.echo(f"  {first}, last success: {when(row['last_success'])}{missed}")
         if row["note"]:
             click.echo(f"  {row['note']}")
+    if not rows and to == "system" and fleet.has_workers():
+        click.echo("Nothing is scheduled on this machine.")
+        views.print_next("loopwright schedule list --to temporal")
+        return
     if not (job := next(iter(rows), None)):
         click.echo("Nothing is scheduled here.")
     elif to == "system":

@@ -49,6 +49,7 @@ def hand_over(journal: Journal, repo: Repo, run_id: str, watcher: Watcher, claim
     with claim or ExitStack() as stack:
         if claim or stack.enter_context(ownership.claim(run_id)):
             _make_ready(journal, repo, journal.run(run_id), is_new=bool(claim))
+    watcher.say("note", f"{run_id} is with the fleet. Follow it with `loopwright logs {run_id} -f`.")
     began, has_wondered, ended = time.monotonic(), False, None
     while not watcher.stop.is_set() and not _has_ended(journal, run_id):
         if not ended or ended.done():

@@ -132,6 +132,9 @@ class Postgres(Database):
         except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
             said = one_line(str(error), 200)
             raise LoopwrightError(f"The journal cannot be written: {said}.", "Let its user own the database.") from None
+        except psycopg.ProgrammingError as error:
+            said = f"The database is not a journal of this Loopwright: {one_line(str(error).splitlines()[0], 200)}."
+            raise LoopwrightError(said, "Give it an empty one, and every machine the same version.") from None
 
     def _migrate(self) -> None:
         has_table = self.execute("SELECT to_regclass('migrations')")[0][0]
@@ -154,9 +157,11 @@ def _pool(url: str) -> ConnectionPool[Connection]:
         # A bare @ or / in a password moves the rest of it to these, where an error would show it.
         if any("@" in str(parts.get(name, "")) for name in ("host", "port", "dbname")):
             raise psycopg.ProgrammingError
-        psycopg.connect(url, connect_timeout=10).close()  # the pool would keep the cause to itself
+        with psycopg.connect(url, connect_timeout=10) as first:  # the pool would keep the cause to itself
+            if (encoding := first.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+                raise UsageError(f"A database in {encoding} cannot hold every text.", "Create one with `-E UTF8`.")
     except psycopg.ProgrammingError:
-        remedy = "Write postgresql://USER:PASSWORD@HOST/NAME, with %40 for an @ and %2F for a / in the password."
+        remedy = "Write postgresql://USER@HOST/NAME. In a password, write %40 for an @ and %2F for a /."
         raise UsageError(f"{fleet.DATABASE} is no address.", remedy) from None
     except psycopg.OperationalError as error:
         said = one_line(str(error), 300)

@@ -47,7 +47,8 @@ def confinement() -> Findings:
 def settings() -> Findings:
     machine.load_env_file()
     file = f"; secrets are read from {machine.env_file()}" * machine.env_file().is_file()
-    yield Finding("ok", "limits", f"{dollars(machine.daily_usd())} a day for this machine{file}")
+    whose = "the fleet" if machine.setting(fleet.DATABASE) else "this machine"
+    yield Finding("ok", "limits", f"{dollars(machine.daily_usd())} a day for {whose}{file}")
 
 
 def disk() -> Findings:
