@@ -31,7 +31,7 @@ from loopwright.journal.store import Journal
 TIMED, WARM_UP = 20, 6
 ITEMS, SLOTS, DOWN_FOR = 200, 2, 10
 TAKEOVER_SECONDS = 15
-WRITERS, WRITE_FOR, CALLS_TODAY = 3, 4, (0, 2000, 20_000)
+WRITERS, WRITE_FOR, CALLS_TODAY = 3, 4, (0, 20_000)
 
 
 def seconds_a_run(user: User, name: str) -> list[float]:
@@ -89,7 +89,7 @@ def faults(user: User, postgres: fleet.PostgresServer, temporal: fleet.TemporalS
     print(
         f"Of ${ordeal.budget:.2f}, ${found['spent']:.2f} was charged; with reservations, at most ${found['peak']:.2f}."
     )
-    print(f"{found['waited']} runs waited for others to settle.")
+    print(f"Runs that the budget held back until others settled: {found['waited']}.")
     assert takeover < TAKEOVER_SECONDS, f"The takeover took more than {TAKEOVER_SECONDS} s."
 
 
@@ -97,15 +97,17 @@ def write_for_a_while(url: str, run_id: str, reserves: bool) -> float:
     """In a process of its own, under a lease, as a worker. Returns how many it made in a second."""
     os.environ |= {"LOOPWRIGHT_DATABASE_URL": url, "LOOPWRIGHT_USD_PER_DAY": "1e9"}
     journal, loop = Journal(), Loop(reviewers=(), limits=Limits(usd_per_day=1e9, calls_per_day=10**9))
-    run = add_run(journal, "repo", run_id, time.time())
+    run = paying = add_run(journal, "repo", run_id, time.time())
     with ownership.claim(run.id):
         journal.database.fence_by(run.id)
         began, made = time.monotonic(), 0
         while (seconds := time.monotonic() - began) < WRITE_FOR:
             made += 1
-            if reserves:  # a run of its own each time, as one with thousands of calls would be slow for another reason
-                call = Call(add_run(journal, "repo", f"{run_id}-{made}", time.time()).id, 1, "maker", "", 1, "claude")
-                reserved = journal.ledger.reserve(call, journal.run(call.run), loop, ownership.is_live)
+            if reserves:
+                if made % 50 == 0:  # a run with very many calls would be slow for another reason
+                    paying = add_run(journal, "repo", f"{run_id}-{made}", time.time())
+                call = Call(paying.id, made, "maker", "", 1, "claude")
+                reserved = journal.ledger.reserve(call, paying, loop, ownership.is_live)
                 journal.ledger.settle(reserved, Reply("finished", cost_usd=0.01, cost_basis="reported"))
             else:
                 journal.log(Event(run.id, time.time(), "tool", "Bash make test"))
@@ -126,9 +128,10 @@ def ceiling(user: User, postgres: fleet.PostgresServer, temporal: fleet.Temporal
 
 def add_calls(url: str, calls: int) -> None:
     os.environ["LOOPWRIGHT_DATABASE_URL"] = url
-    past = [{"cost_usd": 0.01}] * 100
-    for number in range(calls // len(past)):
-        add_run(Journal(), "repo", f"past{number}", time.time(), past)
+    journal, past = Journal(), [{"cost_usd": 0.01}] * 100
+    with journal.database.transaction():
+        for number in range(calls // len(past)):
+            add_run(journal, "repo", f"past{number}", time.time(), past)
     fleet.sql(url, "ANALYZE")
 
 
