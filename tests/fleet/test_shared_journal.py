@@ -1,5 +1,6 @@
 """What needs the shared journal, and no Temporal."""
 
+import math
 import time
 
 import psycopg
@@ -13,10 +14,10 @@ from loopwright.agents.base import Action
 from loopwright.api import fleet_jobs
 from loopwright.core.errors import ConflictError
 from loopwright.deliver.landing import RemoteBase
-from loopwright.engine import closing
+from loopwright.engine import closing, ownership
 from loopwright.engine.session import ASK_FLEET_EVERY, SAVE_CLOCK_EVERY, Session
 from loopwright.engine.watcher import Watcher
-from loopwright.journal import remotes
+from loopwright.journal import leases, postgres, remotes
 from loopwright.journal.ledger import Call
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import StopScope
@@ -88,6 +89,31 @@ def test_a_copied_run_goes_on_only_where_its_work_is(user, project, url):
 
     assert refused.code and "still on the machine whose journal was copied" in refused.err
     assert project.run("answer", run["run"], "That one.", "--json")["outcome"] == "verified"
+
+
+def test_an_outage_takes_no_lease_from_its_holder(project, url, monkeypatch):
+    monkeypatch.setattr(leases, "LASTS", "FALSE")  # as after a recovery that took longer than a lease lasts
+    monkeypatch.setattr(leases, "SECONDS", 3600)
+    monkeypatch.setattr(postgres, "broke_at", -math.inf)
+    with as_user(project):
+        fleet.sql(url, "INSERT INTO leases VALUES ('k3f9', 1, 1)")
+        assert not ownership.is_live("k3f9")
+        others = "datname = current_database() AND pid != pg_backend_pid()"
+        fleet.sql(url, f"SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE {others}")
+
+        with ownership.claim("k3f9") as won:
+            assert not won and ownership.is_live("k3f9")
+
+
+def test_a_fix_of_another_machine_can_be_stopped_and_not_decided(project):
+    with as_user(project) as journal:
+        theirs = {"base": project.git("rev-parse", "HEAD"), "tree": "1" * 40}
+        add_run(journal, project.remote, "held", 1, outcome="needs_approval", **theirs)
+        add_run(journal, project.remote, "busy", 1, outcome=None, **theirs)
+
+        assert "stayed on the machine that made it" in typed("approve", "held").err
+        assert journal.run("held").outcome == "needs_approval"
+        assert not typed("stop", "--all").err and journal.stop_requested("busy")
 
 
 def test_a_database_of_another_program_is_left_as_it_is(project, url):

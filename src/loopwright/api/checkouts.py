@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from loopwright.core.errors import LoopwrightError, UsageError
-from loopwright.core.home import state_home
+from loopwright.core.home import run_folder, state_home
 from loopwright.core.records import Run
 from loopwright.engine import travel
 from loopwright.journal.remotes import id_of
@@ -24,9 +24,15 @@ def holding(run: Run) -> Repo:
     delivered = repo.resolve(f"{run.ref('delivered')}^{{tree}}")
     if not delivered or delivered != run.tree:  # else nothing can have been added
         travel.fetch(Journal(), repo, run)
-    if not repo.resolve(f"{run.base}^{{commit}}"):
+    is_anothers = run.tree and is_elsewhere(run) and not repo.resolve(f"{run.tree}^{{tree}}")
+    if is_anothers or not repo.resolve(f"{run.base}^{{commit}}"):
         raise UsageError(f"The work of run {run.id} stayed on the machine that made it.", "Type the command there.")
     return repo
+
+
+def is_elsewhere(run: Run) -> bool:
+    """A `fix`, `goal` or `verify` that another machine made."""
+    return not run.item and not run_folder(run.id).exists()
 
 
 def _checkout_of(run: Run) -> Repo:

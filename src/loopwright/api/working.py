@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
-from loopwright.api import reading, syncing
+from loopwright.api import checkouts, reading, syncing
 from loopwright.api.opening import open_for_work
 from loopwright.core import settings
 from loopwright.core.errors import LoopwrightError, UsageError
@@ -123,6 +123,8 @@ def stop(run_ids: list[str], with_passes: bool = False) -> list[Run]:
         with ownership.claim(run.id, wait=STOP_WAIT) as won:
             if not won:
                 raise LoopwrightError(f"Run {run.id} has not stopped yet.", "Its process may be suspended.")
+            if journal.database.is_shared and checkouts.is_elsewhere(run):
+                continue  # its own machine has saved its work, or will
             repo = reading.repo_of(run)
             if syncing.shared_loops(repo.root, run.loop):
                 syncing.sync(repo.root, run.loop)

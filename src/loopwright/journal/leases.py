@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 
 from loopwright.core.errors import LoopwrightError, Lost
+from loopwright.journal import postgres
 from loopwright.journal.postgres import Postgres, held
 
 SECONDS, RENEW_EVERY = 7.0, 1.5
@@ -41,12 +42,18 @@ def is_lost(name: str) -> bool:
 
 
 def alive(url: str, names: Collection[str]) -> set[str]:
-    query = f"SELECT name FROM leases WHERE name = ANY(?) AND {LASTS}"
-    return {row[0] for row in Postgres(url).execute(query, [list(names)])} if names else set()
+    return _alive(Postgres(url), names) if names else set()
+
+
+def _alive(database: Postgres, names: Collection[str]) -> set[str]:
+    """After an outage, their holders get the time to renew them. A long recovery or a failover outlasts `LASTS`."""
+    rows = database.execute(f"SELECT name, {LASTS} FROM leases WHERE name = ANY(?) AND ends > 0", [list(names)])
+    return {name for name, lasts in rows if lasts or time.monotonic() < postgres.broke_at + SECONDS}
 
 
 def _take(database: Postgres, name: str) -> int | None:
-    if name in held:  # by another thread, which may not have learnt yet that it lost it
+    # Another thread may hold it, and not have learnt yet that it lost it.
+    if name in held or _alive(database, [name]):
         return None
     rows = database.execute(
         f"INSERT INTO leases VALUES (?, 1, {NOW} + {SECONDS}) ON CONFLICT (name) DO UPDATE"

@@ -6,6 +6,7 @@ leases that its `Database` is fenced by are still this process's.
 
 import atexit
 import logging
+import math
 import re
 import threading
 import time
@@ -40,6 +41,8 @@ T = TypeVar("T")
 
 held: dict[str, int] = {}
 """The epoch of each lease that this process has taken."""
+broke_at = -math.inf
+"""When a connection of this process last failed, by the monotonic clock."""
 _thread = threading.local()
 _opening = threading.Lock()
 _writing = threading.RLock()
@@ -175,6 +178,7 @@ def _pool(url: str) -> ConnectionPool[Connection]:
 
 def _patiently(action: Callable[[], T]) -> T:
     """Sit out a restart of the server. Any write that stands alone is safe to repeat."""
+    global broke_at
     deadline = time.monotonic() + OUTAGE_SECONDS
     while True:
         try:
@@ -182,7 +186,7 @@ def _patiently(action: Callable[[], T]) -> T:
         except psycopg.errors.ProgramLimitExceeded:  # waiting does not mend it
             raise
         except BROKEN as error:
-            if time.monotonic() > deadline:
+            if (broke_at := time.monotonic()) > deadline:
                 raise Lost(f"The journal is out of reach: {one_line(str(error), 200)}") from None
             time.sleep(0.05)
 
