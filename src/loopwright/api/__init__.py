@@ -5,7 +5,7 @@
 | The Python API          | project, loop, results, pursuing, function                                 |
 | Work in another process | job, worker, tasks, detached                                               |
 | One run                 | opening, working, applying                                                 |
-| Loops                   | patterns, loops, syncing                                                   |
+| Loops                   | patterns, loops, syncing, refreshing                                       |
 | Schedules               | timetable, keeping, breakage, scheduling, rehearsal, hosting               |
 | Views, with no engine   | reading, standing, stories, patches, digests, attention, costs, acceptance |
 | Claude Code             | conversations, handing                                                     |
