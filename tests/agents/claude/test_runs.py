@@ -70,7 +70,7 @@ def test_a_test_rewritten_to_match_the_bug_is_not_verified(user, language):
 
     assert (run.code, run["outcome"], run["branch"]) == (3, "needs_approval", None)
     assert language.test in run["reason"]
-    assert not model.asked["reviewer"]
+    assert "green only with its change to the exam" in model.asked["reviewer"][0]
 
 
 @both
