@@ -21,6 +21,7 @@ def codex_usage(output):
 
 REFUSED = {
     "a tag that does not fit": ("loop", front("priority: !!bool maybe"), "valid YAML"),
+    "a set of nothing": ("loop", front("limits: {turns: !!set }"), "valid YAML"),
     "a tag with no value": ("loop", front("priority: !!int"), "valid YAML"),
     "a key given twice in an ordered map": ("loop", front("env: !!omap [a: 1, a: 2]"), "valid YAML"),
     "deep nesting": ("loop", front(f"deny: {DEEP}"), "valid YAML"),

@@ -10,7 +10,7 @@ from loopwright.core import timing
 NOT_LOOPS = ("STATE", "MEMORY", "README")
 FRONT_MATTER = re.compile(r"\s*-{3,}[ \t]*\n(.*?)^(-{3,}|\.\.\.)[ \t]*$", re.S | re.M)
 BARE_CRON = re.compile(r"^(schedule: +)([*@][^#\n\"]*?)(?<! )(?= +#| *$)", re.M)
-YAML_FAULTS = (ValueError, TypeError, LookupError, AssertionError, RecursionError)
+YAML_FAULTS = (ValueError, TypeError, LookupError, AttributeError, AssertionError, RecursionError)
 """What the parser raises besides its own errors, as for a tag that does not fit its value."""
 
 

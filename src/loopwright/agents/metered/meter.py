@@ -23,7 +23,7 @@ GRACE_AFTER_RESULT = 5
 GRACE_AFTER_FAULT = 60  # the exit code may yet tell which fault it was
 MOST_CALLS_A_RESPONSE = 50
 DENIALS = "denials.jsonl"
-ODD_EVENT = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+ODD_EVENT = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 Json = dict[str, Any]
 
 
