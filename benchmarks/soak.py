@@ -67,7 +67,7 @@ class Soak:
                         life = self._run(oracle, replace(self._blow(), delay=0, act=act))
                         self.counts["fills"] += bool(life.struck_in)
                         self._note(world, oracle.at_rest())
-                        (disk / "ballast").unlink(missing_ok=True)
+                        (disk / "ballast").write_bytes(b"")  # removing it frees nothing while anyone has it open
                     self._finish(oracle, must_merge=False)
 
     def damages(self) -> None:

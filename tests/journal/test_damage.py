@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -51,5 +52,16 @@ def test_a_garbled_record_is_explained(project, user):
     sql(user.state / "journal.db", "UPDATE documents SET body = '{'")
 
     refused = project.run("resume", run["run"])
+
+    assert refused.code == 5 and "damaged" in refused.err
+
+
+def test_a_row_that_its_index_has_lost_is_explained(project, user):
+    run = project.fix("exit 1", *QUICK)["run"]
+    sql(journal := user.state / "journal.db", "PRAGMA wal_checkpoint(TRUNCATE)")
+    in_index = re.compile(f"{run}task(?!{{)".encode())
+    journal.write_bytes(in_index.sub(f"{run}tasj".encode(), journal.read_bytes()))
+
+    refused = project.run("resume", run)
 
     assert refused.code == 5 and "damaged" in refused.err

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from loopwright.core import machine
+from loopwright.core import fleet, machine
+from loopwright.core.errors import LoopwrightError
+from loopwright.core.home import state_home
+from loopwright.journal.sqlite import SQLite
 from loopwright.journal.store import Journal
 from loopwright.workspace import pool
 from loopwright.workspace.repo import Repo
@@ -19,3 +22,13 @@ def open_for_work(folder: Path) -> tuple[Journal, Repo]:
 
         checkouts.remember(repo)
     return journal, repo
+
+
+def journal_damage() -> LoopwrightError | None:
+    """A flipped bit in a key hides a row without complaint, and then any code may stumble."""
+    try:
+        if not fleet.database_url() and (state_home() / "journal.db").exists():
+            SQLite(state_home()).require_sound()
+    except LoopwrightError as error:
+        return error
+    return None

@@ -49,6 +49,12 @@ class Commands(click.Group):
             problem = LoopwrightError(str(error), "What was stored stands. See `loopwright status`, and try again.")
         except LoopwrightError as error:
             problem = error
+        except (LookupError, ValueError, TypeError, AssertionError):
+            from loopwright.api.opening import journal_damage
+
+            if not (damage := journal_damage()):
+                raise
+            problem = damage
         from loopwright.core.text import plain
 
         click.echo(plain(f"Error: {problem.message}\n{problem.remedy}").strip(), err=True)

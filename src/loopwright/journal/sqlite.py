@@ -51,6 +51,11 @@ class SQLite(Database):
         """Copy the write-ahead log into the main file, so that losing the log after a crash forgets no call."""
         self.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
+    def require_sound(self) -> None:
+        """It reads the whole file, so it is for when something has gone wrong."""
+        if (said := self.execute("PRAGMA integrity_check(1)")[0][0]) != "ok":
+            raise self.damaged(one_line(said, 80))
+
     def damaged(self, cause: str) -> LoopwrightError:
         error = super().damaged(cause)
         error.remedy = (

@@ -99,7 +99,7 @@ def _version(path: Path, afresh: str) -> int:
         return 0
     try:
         with closing(sqlite3.connect(path)) as connection:
-            if (said := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) == "ok":
+            if (said := connection.execute("PRAGMA integrity_check(1)").fetchone()[0]) == "ok":
                 return int(connection.execute("PRAGMA user_version").fetchone()[0])
     except sqlite3.OperationalError as error:
         raise LoopwrightError(f"The journal {path} cannot be used: {error}.", "Check its permissions.") from None
