@@ -45,6 +45,8 @@ READ = {
     "a deep test report": ("session_report", "[" * 90_000),
     "a deep line in Go's log": ("check_log", '{"a":' + "[" * 4000),
     "a deep package.json": ("package_json", "[" * 90_000),
+    "a range without end": ("package_json", f'{{"dependencies": {{"a": "{"9" * 5000}.0.0"}}}}'),
+    "a name that no package can have": ("package_json", f'{{"dependencies": {{"{"a" * 300}": "1"}}}}'),
     "a deep pyproject.toml": ("pyproject.toml", f"a = {DEEP}"),
     "a name that no file can have": ("pyproject.toml", f'tool.setuptools.dynamic.dependencies.file = "{"a" * 300}"'),
     "many blank lines": ("requirements.txt", "\n" * 200_000),

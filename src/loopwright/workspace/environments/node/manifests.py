@@ -45,7 +45,7 @@ def local_path(package: Path, spec: str) -> Path | None:
 def resolve(package: Path, name: str, top: Path) -> Path | None:
     """Where Node finds a dependency, looking no higher than `top`."""
     folders = (folder for folder in (package, *package.parents) if folder.is_relative_to(top))
-    return next((path for folder in folders if (path := folder / "node_modules" / name).exists()), None)
+    return next((path for folder in folders if os.path.exists(path := folder / "node_modules" / name)), None)
 
 
 def manager(project: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from loopwright.workspace.environments.installed import Unmet
 from loopwright.workspace.environments.node.manifests import dependencies, read_json, read_text, resolve, table
 
-SIMPLE_RANGE = re.compile(r"(\^|~|>=|=?)(\d+)\.(\d+)\.(\d+)")
+SIMPLE_RANGE = re.compile(r"(\^|~|>=|=?)(\d{1,99})\.(\d{1,99})\.(\d{1,99})")
 
 
 def unmet(top: Path, packages: Sequence[Path]) -> Unmet:
