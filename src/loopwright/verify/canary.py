@@ -12,6 +12,7 @@ from pathlib import Path
 from loopwright.core.records import Gate
 from loopwright.core.text import plain
 from loopwright.verify.checks import Result, run_check
+from loopwright.verify.exam.names import is_test
 from loopwright.verify.runners import RUNNERS
 from loopwright.verify.runners.base import Report, Runner, Status, source
 from loopwright.workspace import files
@@ -76,7 +77,7 @@ def _exits_on_failure(before: Result) -> bool:
 
 
 def _hosts(bench: Bench, tree: str, before: Report, after: Report) -> Iterator[Host]:
-    """Best first: it failed on the base, it names a changed file, it ran on the base."""
+    """Best first: it failed on the base, it is no module with doctests, it names a changed file, it ran on the base."""
     passing: dict[str, list[str]] = defaultdict(list)
     for file, _, name in (test.partition("::") for test in after.having("passed")):
         passing[file] += [name] * bool(name)
@@ -86,9 +87,9 @@ def _hosts(bench: Bench, tree: str, before: Report, after: Report) -> Iterator[H
     folders = {str(path.parent) for path in changed}
     modules = {name for path in changed for name in (path.stem, path.parent.name)} - {"", "src", "test", "tests"}
 
-    def merit(file: str) -> tuple[bool, bool, bool]:
+    def merit(file: str) -> tuple[bool, ...]:
         is_near = file in folders or not modules.isdisjoint(re.findall(r"[\w-]+", source(bench.path / file)))
-        return file in red_files, is_near, file in before.files
+        return file in red_files, is_test(file), is_near, file in before.files
 
     runners = {runner.name: runner for runner in RUNNERS}
     inside = [file for file in passing if passing[file] and not os.path.isabs(file) and not file.startswith("..")]

@@ -1,8 +1,8 @@
 """Tell a base that is red from one that is red only here, so that no model is paid to "fix" our isolation."""
 
-import getpass
 import itertools
 import os
+import pwd
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -118,7 +118,7 @@ def _denied_path(bench: Bench, command: str, causes: Sequence[str]) -> tuple[str
             verb = "read" if nearest == path and is_unreadable else "write"
             first, granted = "Add", nearest
             # A grant of a whole home folder would undo confinement. A test that clears HOME gets the account's.
-            homes = (Path.home(), Path(os.path.expanduser(f"~{getpass.getuser()}")))
+            homes = (Path.home(), _home_of_account())
             if nearest != path and any(home.is_relative_to(nearest) for home in homes):
                 granted = nearest / path.relative_to(nearest).parts[0]
                 first = f"Create {granted}, and add"
@@ -276,3 +276,10 @@ def _mentioned(bench: Bench, words: Sequence[str]) -> set[str]:
 def _grep(bench: Bench, *arguments: str) -> list[str]:
     found = bench.worktree.git.optional("grep", "-I", "--no-line-number", "--no-column", *arguments, "--", *NOT_CODE)
     return (found or "").splitlines()
+
+
+def _home_of_account() -> Path:
+    try:
+        return Path(pwd.getpwuid(os.getuid()).pw_dir)
+    except KeyError:  # as under `docker run --user`
+        return Path.home()

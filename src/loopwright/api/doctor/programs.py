@@ -10,6 +10,7 @@ from pathlib import Path
 
 from loopwright import agents
 from loopwright.agents import claude
+from loopwright.agents.claude.executable import as_typed
 from loopwright.api.doctor.finding import Finding, Findings, Level, from_error
 from loopwright.core import machine
 from loopwright.core.errors import LoopwrightError
@@ -18,7 +19,7 @@ from loopwright.core.text import one_line
 
 TESTED = {"claude": "2.1.358", "codex": "0.177.4", "gemini": "0.72.0", "opencode": "1.19.5"}
 LOG_IN = {
-    "claude": "Run `claude` and log in, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN",
+    "claude": "Run `{claude}` and log in, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN",
     "codex": "Run `codex login`, or set OPENAI_API_KEY",
     "gemini": "Run `gemini` and log in, or set GEMINI_API_KEY",
 }
@@ -38,7 +39,8 @@ def examine(name: str, uses: Sequence[tuple[Agent, Billing | None]], is_chosen: 
             yield _version(name, executable, level)
         for mode, how in dict.fromkeys(program.billing(wanted) for _, wanted in uses):
             if NO_LOGIN.match(how):
-                fix = f"{LOG_IN.get(name, 'Log it in')}. Scheduled passes take keys from {machine.env_file()}."
+                log_in = LOG_IN.get(name, "Log it in").format(claude=as_typed())
+                fix = f"{log_in}. Scheduled passes take keys from {machine.env_file()}."
                 yield Finding(level, "billing", f"{name}: {how}.", fix)
             elif how:
                 yield Finding("ok", "billing", f"{name}: {mode}, {how}")
