@@ -52,10 +52,23 @@ def test_the_suite_runs_whole_once_and_every_test_must_pass(suite, user):
     assert "tests were not reached" in project.prompts(run)["1-maker-1"]
 
 
-def test_a_skip_that_the_base_has_too_is_excused_without_running_the_candidate_twice(suite, user):
-    run = suite("pytest.skip('no database')").fix(FIX_PYTHON)
+def test_a_skip_that_the_base_has_too_is_excused_by_running_only_its_file_there(suite, user):
+    skipping = "import pytest\n\ndef test_database():\n    pytest.skip('no database')\n"
 
-    assert (run["outcome"], run["attempts"], whole_runs(user)) == ("verified", 1, 2)
+    run = suite(**{"tests/test_sql.py": skipping}).fix(FIX_PYTHON)
+
+    assert (run["outcome"], run["attempts"], whole_runs(user)) == ("verified", 1, 1)
+
+
+def test_a_test_that_skips_without_an_earlier_one_is_not_excused(suite):
+    story = """import pytest, calc
+made = []
+def test_make(): made.extend([] if hasattr(calc, "OLD") else [1])
+def test_use(): made or pytest.skip("nothing was made")
+"""
+    run = suite(**{"tests/test_story.py": story}).fix(f"{FIX_PYTHON}; echo 'OLD = 1' >> calc.py", "--attempts", "2")
+
+    assert run["outcome"] == "failed" and "test_use (skipped)" in run.gate("checks")["detail"]
 
 
 def test_a_skip_that_the_candidate_brings_about_is_refused_across_a_crash(suite, user):

@@ -71,13 +71,13 @@ def verify(session: Session) -> Step:
 
 
 def _judge(session: Session, judge: Judge, tree: str) -> Evidence:
-    try:
-        return judge(tree)
-    except baseline.WholeBaseNeededError:
-        session.say("note", "running the rest of the checks on the unchanged code")
-        baseline.complete(judge.bench, session.baseline, session.check_logs)
-        session.journal.put(session.run.id, "baseline", session.baseline)
-        return judge(tree)
+    while True:
+        try:
+            return judge(tree)
+        except baseline.WholeBaseNeededError as need:
+            session.say("note", "running more of the checks on the unchanged code")
+            baseline.complete(judge.bench, session.baseline, session.check_logs, need)
+            session.journal.put(session.run.id, "baseline", session.baseline)
 
 
 def judge_merge(bench: Bench, measured: baseline.Baseline, tree: str, logs: Path) -> Evidence:

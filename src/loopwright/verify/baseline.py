@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -32,6 +33,10 @@ NEVER_STARTED = re.compile(
 
 class WholeBaseNeededError(Exception):
     """The verdict could depend on what the base does in tests that its run did not reach."""
+
+    def __init__(self, check: Check | None = None, skipped: Sequence[str] = ()) -> None:
+        """Given, where the only question is whether the base skips these tests too."""
+        self.check, self.skipped = check, skipped
 
 
 @dataclass
@@ -86,10 +91,33 @@ def measure(bench: Bench, logs: Path, must_fix: bool, may_cut: bool = False) -> 
     return baseline
 
 
-def complete(bench: Bench, baseline: Baseline, logs: Path) -> None:
-    """Run whole each check that was cut short. A test that failed then still counts as having failed."""
+def complete(bench: Bench, baseline: Baseline, logs: Path, need: WholeBaseNeededError) -> None:
+    """Make up for a run that was cut short, as far as is needed."""
+    if not _has_excused_skips(bench, baseline, logs, need):
+        _run_whole(bench, baseline, logs)
+
+
+def _return_to_base(bench: Bench) -> None:
     files.remove(bench.cache)  # a candidate has run here since, and must not get to excuse a skip
     bench.load(bench.site.base)
+
+
+def _has_excused_skips(bench: Bench, baseline: Baseline, logs: Path, need: WholeBaseNeededError) -> bool:
+    """Their files run whole, since a test may skip for want of what an earlier one does."""
+    for number, cut in enumerate(baseline.results, 1):
+        if cut.check == need.check and cut.report and cut.report.can_select:
+            _return_to_base(bench)
+            their_files = sorted({test.partition("::")[0] for test in need.skipped})
+            found = run_check(bench, cut.check, logs / f"base-{number}-skips", only=their_files).report
+            if found and set(need.skipped) <= set(found.having("skipped")) & set(cut.not_reached):
+                cut.report.tests |= dict.fromkeys(need.skipped, "skipped")
+                return True
+    return False
+
+
+def _run_whole(bench: Bench, baseline: Baseline, logs: Path) -> None:
+    """A test that failed in the cut run still counts as having failed."""
+    _return_to_base(bench)
     for index, cut in enumerate(baseline.results):
         if not cut.report or not cut.not_reached:
             continue

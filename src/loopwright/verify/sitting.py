@@ -104,8 +104,7 @@ class Sitter:
             if (tree, folder) not in self._ran:
                 self._ran[tree, folder] = run_check(self.bench, check, folder)
             result = _excused(self._ran[tree, folder], partial)
-            if not set(before.not_reached) <= set(result.report.having("passed") if result.report else ()):
-                raise WholeBaseNeededError
+            _require_known(before, result)
             gate = compare(self.baseline, before, result, changed)
             if gate.result == "failed" and (flake := self._old_flake(tree, before, result, logs)):
                 sitting.gates.append(Gate("flaky", "notice", f"{flake} too, so its failure here was not counted"))
@@ -137,6 +136,14 @@ class Sitter:
         flake = flaky.sample(self.bench, after.check, tests, logs.with_name(f"{logs.name}-base"), alone=True)
         self.bench.load(tree)
         return flake if flake and set(flake.tests) == tests else None
+
+
+def _require_known(before: Result, after: Result) -> None:
+    """A test that the base's run did not reach needs no more than to pass."""
+    now = after.report.tests if after.report else {}
+    if unknown := [test for test in before.not_reached if now.get(test) != "passed"]:
+        are_skipped = all(now.get(test) == "skipped" for test in unknown)
+        raise WholeBaseNeededError(before.check, unknown) if are_skipped else WholeBaseNeededError()
 
 
 def _excused(result: Result, partial: bool) -> Result:
