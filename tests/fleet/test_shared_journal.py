@@ -137,3 +137,12 @@ def test_a_merge_does_not_bring_back_what_a_person_took_off_the_base(project):
             base.move(base.tip(), project.git("rev-parse", "HEAD"))
 
     assert "secret" not in project.git("-C", project.remote, "ls-tree", "main")
+
+
+def test_an_agents_mcp_server_is_not_given_the_journals_address(project):
+    servers = {"db": {"command": "true", "env": {"URL": "${LOOPWRIGHT_DATABASE_URL}"}}}
+    work_loop(project, maker="cmd:true", mcp=servers)
+
+    refused = project.run("run", "--json")
+
+    assert "may not have $LOOPWRIGHT_DATABASE_URL" in refused.out + refused.err
