@@ -4,7 +4,15 @@ from contextlib import closing
 
 import pytest
 from engine.scenes import CHECK, QUICK, held, hold, kill_and_outlive
+from engine.standing.crew import listing, work_loop
+from support.history import as_user
 from support.project import FIX_PYTHON, answer
+
+from loopwright.api import loops
+from loopwright.core import loop_file
+from loopwright.core.errors import LoopwrightError
+from loopwright.engine import ownership
+from loopwright.engine.watcher import Watcher
 
 SPENDER = f"{FIX_PYTHON}; {answer(cost_usd=1)}"
 DAILY = ("--usd-per-day", 1)
@@ -65,3 +73,15 @@ def test_a_row_that_its_index_has_lost_is_explained(project, user):
     refused = project.run("resume", run)
 
     assert refused.code == 5 and "damaged" in refused.err
+
+
+def test_a_run_that_cannot_be_taken_up_is_let_go_so_that_none_waits_for_its_money(project, user):
+    work_loop(project, discover=listing(project, "a"), maker="cmd:exit 1")
+    run = project.run("run", "work", "--json")[0]["run"]
+    sql(user.state / "journal.db", "UPDATE documents SET body = '{'")
+
+    with as_user(project):
+        with pytest.raises(LoopwrightError) as raised:  # which keeps its frames, as a pass that is ending does
+            loops.run(project.path, loop_file.load(project.path, "work"), Watcher())
+
+        assert "damaged" in str(raised.value) and not ownership.is_live(run)

@@ -117,17 +117,14 @@ class Dispatcher:
                 self.shift.brake = Brake(run.reason, run.resets_at)
                 continue
             self.to_resume.remove(run)
-            claim = ExitStack()
             if ownership.is_with_fleet(run):
                 return Taken(run, None)
-            # A person may have taken it up since the pass began.
-            if (
-                claim.enter_context(ownership.claim(run.id, wait=1))
-                and (now := self.journal.run(run.id)).outcome == run.outcome
-            ):
-                self._refresh(now)
-                return Taken(now, claim)
-            claim.close()
+            with ExitStack() as claim:  # kept after an error, it would have the runs under way wait for its money
+                is_won = claim.enter_context(ownership.claim(run.id, wait=1))
+                # A person may have taken it up since the pass began.
+                if is_won and (now := self.journal.run(run.id)).outcome == run.outcome:
+                    self._refresh(now)
+                    return Taken(now, claim.pop_all())
         return None
 
     def _refresh(self, run: Run) -> None:
