@@ -1,10 +1,12 @@
 """What every agent program must do, shown with its real binary and a scripted model."""
 
 import json
+import signal
 import sys
 
 import psutil
 import pytest
+from engine.scenes import held, hold, release
 from support.agents import CLAUDE, CODEX, GEMINI, OPENCODE, RESPONSE, model, write
 from support.claude import shown
 from support.loops import loop_file
@@ -198,6 +200,23 @@ def test_it_is_stopped_at_a_cap_by_what_its_session_file_says(project, user, kit
 
     assert (run["outcome"], run["cost_usd"]) == ("verified", pytest.approx(2 * RESPONSE)), run.err
     assert said in run.err.partition("is working")[2]
+
+
+def test_it_stands_still_while_the_runner_that_meters_it_does(project, user):
+    steps = [CODEX.bash(f"{hold(user)}; {FIX_PYTHON}"), CODEX.says(summary="Mended.", blocked=None, lesson=None)]
+
+    with model(user, CODEX, steps) as api:
+        runner = project.start(*fix(project, CODEX), env=api.env)
+        held(user)
+        family = psutil.Process(runner.pid).children(recursive=True)
+        program = next(process for process in family if process.name() == "codex")
+        runner.send_signal(signal.SIGSTOP)
+        wait_for(lambda: program.status() == psutil.STATUS_STOPPED)
+        release(user)
+        assert len(api.requests) == 1
+        runner.send_signal(signal.SIGCONT)
+
+        assert finish(runner)["outcome"] == "verified"
 
 
 def test_one_makers_work_is_reviewed_by_another_and_each_gets_only_its_own_key(project, user):

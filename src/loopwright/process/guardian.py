@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 PR_SET_CHILD_SUBREAPER = 36
 CENSUS_EVERY = 0.25
+PULSE_LOST_AFTER = 0.5
 LONGEST_LINE = 16 * 2**20
 LARGEST_LOG = 2**30
 
@@ -75,8 +76,8 @@ class Guardian:
         self.order = order
         self.logs = [Log(path, order["erase"]) for path in (order["stdout"], order["stderr"]) if path]
         self.code: int | None = None
-        self.last_output = time.monotonic()
-        self.told_to_stop = False
+        self.last_output = self.last_pulse = time.monotonic()
+        self.told_to_stop = self.is_paused = False
         self.fuse = os.pipe()
         self.child = os.fork()
         if self.child == 0:
@@ -124,6 +125,7 @@ class Guardian:
                 return "stopped"
             if now - start > self.order["seconds"]:
                 return "timeout"
+            self._pause(self.order["needs_pulse"] and now - self.last_pulse > PULSE_LOST_AFTER)
             if now - self.last_output > self.order["idle"]:
                 return "idle"
             if any(log.file.tell() > LARGEST_LOG for log in self.logs):
@@ -133,18 +135,28 @@ class Guardian:
                 counted = now
             self._wait(CENSUS_EVERY / 2)
 
+    def _pause(self, wanted: bool) -> None:
+        if wanted != self.is_paused:
+            self._signal(signal.SIGSTOP if wanted else signal.SIGCONT)
+            self.is_paused = wanted
+        if wanted:
+            self.last_output = time.monotonic()  # its silence is not its own
+
+    def _signal(self, number: int) -> None:
+        with suppress(OSError):
+            os.killpg(self.child, number)
+
     def interrupt(self) -> None:
         """SIGINT comes first: only then does Claude Code report its cost."""
         deadline = time.monotonic() + self.order["grace"]
         if self.code is None:
-            with suppress(OSError):
-                os.killpg(self.child, signal.SIGINT)
+            self._signal(signal.SIGINT)
+            self._pause(False)
         while self._collect() and self.code is None and time.monotonic() < deadline:
             self._wait(0.05)
 
     def kill_all(self) -> None:
-        with suppress(OSError):
-            os.killpg(self.child, signal.SIGKILL)
+        self._signal(signal.SIGKILL)
         if sys.platform == "linux" and not self._collect():
             return  # a subreaper with no child has no descendant
         import psutil
@@ -170,6 +182,8 @@ class Guardian:
                     self.logs.remove(ready)
             elif not os.read(ready, 4096):
                 self.told_to_stop = True
+            elif ready != self.wakeup:
+                self.last_pulse = time.monotonic()
 
     def _collect(self) -> bool:
         """Collect the children that have ended. False when none is left."""

@@ -50,6 +50,7 @@ class Order(TypedDict):
     rules: Rules | None
     secrets: list[str]
     erase: str
+    needs_pulse: bool
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Launch:
     """Seconds between SIGINT and SIGKILL."""
     erase: str = ""
     """Text to drop from the log."""
+    needs_pulse: bool = False
+    """Only `should_stop` bounds its spending, so it stands still while the runner does, as after Ctrl-Z."""
 
 
 @dataclass(frozen=True)
@@ -159,13 +162,15 @@ def run(
             rules=rules,
             secrets=redact.known(),
             erase=launch.erase,
+            needs_pulse=launch.needs_pulse,
         )
         try:
             census.record(census_file, [psutil.Process(guardian.pid)])
             guardian.stdin.write(json.dumps(order).encode() + b"\n")
             guardian.stdin.flush()
             while not select.select([guardian.stdout], [], [], POLL)[0] and not should_stop():
-                pass
+                with suppress(BrokenPipeError):
+                    os.write(guardian.stdin.fileno(), b"." * launch.needs_pulse)
         finally:
             with suppress(BrokenPipeError):
                 guardian.stdin.close()

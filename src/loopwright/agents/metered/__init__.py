@@ -68,7 +68,7 @@ class Metered(Program):
         }
         _hook_file(request).write_text(json.dumps(rules))
         read = [*command.read, executable.resolve(), _hook_file(request)]
-        return replace(command, argv=[str(executable), *command.argv], read=read, split_stderr=True)
+        return replace(command, argv=[str(executable), *command.argv], read=read, split_stderr=True, needs_pulse=True)
 
     def how_to_answer(self, schema: Mapping[str, Any]) -> str:
         return f"Your last message must be one JSON object of this schema, and nothing else: {json.dumps(schema)}"
