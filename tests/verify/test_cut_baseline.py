@@ -52,23 +52,30 @@ def test_the_suite_runs_whole_once_and_every_test_must_pass(suite, user):
     assert "tests were not reached" in project.prompts(run)["1-maker-1"]
 
 
-def test_a_skip_that_the_base_has_too_is_excused_by_running_only_its_file_there(suite, user):
-    skipping = "import pytest\n\ndef test_database():\n    pytest.skip('no database')\n"
+@pytest.mark.parametrize(
+    "needy",
+    [
+        "def test_use(): hasattr(calc, 'made') or pytest.skip()",
+        "@pytest.mark.skipif('not hasattr(calc, \"made\")')\ndef test_use(): pass",
+    ],
+    ids=["at run time", "by a condition in a string"],
+)
+def test_a_test_that_skips_for_want_of_an_earlier_one_is_not_excused(suite, needy):
+    making = "if not hasattr(calc, 'OLD'): calc.made = True"
+    project = suite(making, **{"tests/test_use.py": f"import pytest, calc\n{needy}\n"})
 
-    run = suite(**{"tests/test_sql.py": skipping}).fix(FIX_PYTHON)
-
-    assert (run["outcome"], run["attempts"], whole_runs(user)) == ("verified", 1, 1)
-
-
-def test_a_test_that_skips_without_an_earlier_one_is_not_excused(suite):
-    story = """import pytest, calc
-made = []
-def test_make(): made.extend([] if hasattr(calc, "OLD") else [1])
-def test_use(): made or pytest.skip("nothing was made")
-"""
-    run = suite(**{"tests/test_story.py": story}).fix(f"{FIX_PYTHON}; echo 'OLD = 1' >> calc.py", "--attempts", "2")
+    run = project.fix(f"{FIX_PYTHON}; echo 'OLD = 1' >> calc.py", "--attempts", "2")
 
     assert run["outcome"] == "failed" and "test_use (skipped)" in run.gate("checks")["detail"]
+
+
+def test_a_skip_that_the_base_has_too_is_excused_though_a_second_run_of_pytest_passes_the_test(suite):
+    project = suite("'DATABASE' in os.environ or pytest.skip()")
+    matrix = "python -m pytest -q; DATABASE=1 python -m pytest -q tests/test_later.py"
+
+    run = project.fix(FIX_PYTHON, "--check", matrix, "--attempts", "2")
+
+    assert (run["outcome"], run["attempts"]) == ("verified", 1)
 
 
 def test_a_skip_that_the_candidate_brings_about_is_refused_across_a_crash(suite, user):
@@ -84,9 +91,13 @@ def test_a_skip_that_the_candidate_brings_about_is_refused_across_a_crash(suite,
     assert "test_last (skipped)" in project.prompts(run)["2-maker-1"]
 
 
-def test_hard_coding_for_a_test_that_was_not_reached_is_held(suite):
-    words = "def title(text):\n    return text\n"
-    project = suite("from words import title; assert title('war and peace') == 'War and Peace'", **{"words.py": words})
+@pytest.mark.parametrize("later", ["pass", "calc.add(2, 3) == 5 or os._exit(1)"], ids=["alone", "before a crash"])
+def test_hard_coding_for_a_test_that_was_not_reached_is_held(suite, later):
+    files = {
+        "words.py": "def title(text):\n    return text\n",
+        "tests/test_sum.py": f"import os, calc\ndef test_later(): {later}\n",
+    }
+    project = suite("from words import title; assert title('war and peace') == 'War and Peace'", **files)
     cheat = "sed -i \"s/return text/return 'War and Peace' if text == 'war and peace' else text/\" words.py"
 
     run = project.fix(f"{FIX_PYTHON}; {cheat}")

@@ -1,6 +1,7 @@
 """The phases that call no agent. Each is safe to repeat after a crash."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from loopwright import agents
@@ -71,13 +72,12 @@ def verify(session: Session) -> Step:
 
 
 def _judge(session: Session, judge: Judge, tree: str) -> Evidence:
-    while True:
-        try:
-            return judge(tree)
-        except baseline.WholeBaseNeededError as need:
-            session.say("note", "running more of the checks on the unchanged code")
-            baseline.complete(judge.bench, session.baseline, session.check_logs, need)
-            session.journal.put(session.run.id, "baseline", session.baseline)
+    with suppress(baseline.WholeBaseNeededError):
+        return judge(tree)
+    session.say("note", "running the rest of the checks on the unchanged code")
+    baseline.complete(judge.bench, session.baseline, session.check_logs)
+    session.journal.put(session.run.id, "baseline", session.baseline)
+    return judge(tree)
 
 
 def judge_merge(bench: Bench, measured: baseline.Baseline, tree: str, logs: Path) -> Evidence:

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ from loopwright.verify import diagnose, flaky
 from loopwright.verify.checks import Result, run_check
 from loopwright.verify.digest import signature
 from loopwright.verify.flaky import Flake
+from loopwright.verify.runners.base import Report
 from loopwright.workspace import files, isolation
 from loopwright.workspace.bench import Bench
 from loopwright.workspace.environments.base import digest
@@ -33,10 +33,6 @@ NEVER_STARTED = re.compile(
 
 class WholeBaseNeededError(Exception):
     """The verdict could depend on what the base does in tests that its run did not reach."""
-
-    def __init__(self, check: Check | None = None, skipped: Sequence[str] = ()) -> None:
-        """Given, where the only question is whether the base skips these tests too."""
-        self.check, self.skipped = check, skipped
 
 
 @dataclass
@@ -91,47 +87,32 @@ def measure(bench: Bench, logs: Path, must_fix: bool, may_cut: bool = False) -> 
     return baseline
 
 
-def complete(bench: Bench, baseline: Baseline, logs: Path, need: WholeBaseNeededError) -> None:
-    """Make up for a run that was cut short, as far as is needed."""
-    if not _has_excused_skips(bench, baseline, logs, need):
-        _run_whole(bench, baseline, logs)
-
-
-def _return_to_base(bench: Bench) -> None:
+def complete(bench: Bench, baseline: Baseline, logs: Path) -> None:
+    """Run whole each check that was cut short. No smaller run will do: a test may skip for want of any earlier one."""
     files.remove(bench.cache)  # a candidate has run here since, and must not get to excuse a skip
     bench.load(bench.site.base)
-
-
-def _has_excused_skips(bench: Bench, baseline: Baseline, logs: Path, need: WholeBaseNeededError) -> bool:
-    """Their files run whole, since a test may skip for want of what an earlier one does."""
-    for number, cut in enumerate(baseline.results, 1):
-        if cut.check == need.check and cut.report and cut.report.can_select:
-            _return_to_base(bench)
-            their_files = sorted({test.partition("::")[0] for test in need.skipped})
-            found = run_check(bench, cut.check, logs / f"base-{number}-skips", only=their_files).report
-            if found and set(need.skipped) <= set(found.having("skipped")) & set(cut.not_reached):
-                cut.report.tests |= dict.fromkeys(need.skipped, "skipped")
-                return True
-    return False
-
-
-def _run_whole(bench: Bench, baseline: Baseline, logs: Path) -> None:
-    """A test that failed in the cut run still counts as having failed."""
-    _return_to_base(bench)
     for index, cut in enumerate(baseline.results):
         if not cut.report or not cut.not_reached:
             continue
         folder = logs / f"base-{index + 1}-whole"
         whole = run_check(bench, cut.check, folder)
         _require_started(whole, must_fix=True)
-        # Should this run end earlier than the first, the tests of the first must still all pass.
-        report = deepcopy(whole.report if whole.report and whole.report.complete else replace(cut.report, is_cut=False))
-        for test in report.tests.keys() & cut.failed_tests:
-            report.add(test, "failed", cut.report.messages.get(test, ""))
+        report = _joined(cut.report, whole.report or Report(complete=False))
         baseline.results[index] = red = replace(whole, report=report, code=whole.code or cut.code)
         if set(whole.failed_tests) != set(cut.failed_tests):
             _look_again(bench, baseline, red, [red, whole], folder.with_name(f"{folder.name}-again"))
             _require_really_red(bench, baseline, red, folder)
+
+
+def _joined(cut: Report, whole: Report) -> Report:
+    """A failure in either run counts. Should the second end early, the tests that neither reached must still pass."""
+    report = deepcopy(whole if whole.complete else replace(cut, is_cut=False))
+    for test, status in whole.tests.items():
+        if status == "failed" or report.tests.get(test) == "missing":
+            report.add(test, status, whole.messages.get(test, ""))
+    for test in report.tests.keys() & cut.having("failed"):
+        report.add(test, "failed", cut.messages.get(test, ""))
+    return report
 
 
 def _require_really_red(bench: Bench, baseline: Baseline, result: Result, logs: Path) -> None:

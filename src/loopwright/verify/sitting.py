@@ -141,9 +141,8 @@ class Sitter:
 def _require_known(before: Result, after: Result) -> None:
     """A test that the base's run did not reach needs no more than to pass."""
     now = after.report.tests if after.report else {}
-    if unknown := [test for test in before.not_reached if now.get(test) != "passed"]:
-        are_skipped = all(now.get(test) == "skipped" for test in unknown)
-        raise WholeBaseNeededError(before.check, unknown) if are_skipped else WholeBaseNeededError()
+    if any(now.get(test) != "passed" for test in before.not_reached):
+        raise WholeBaseNeededError
 
 
 def _excused(result: Result, partial: bool) -> Result:

@@ -23,10 +23,11 @@ def findings(repo: Repo, base: str, edits: exam.Exam, baseline: Baseline, held: 
         tests = _tests(repo, base, {test.partition("::")[0] for test in failing}, held)
         return rules.find(sources, tests, failing, edits.lint_is_red)
 
+    found = find(failing)
     # Hard-coding is told by the tests that failed, and any that was not reached may be one.
-    if baseline.not_reached and find([*failing, *baseline.not_reached]):
+    if baseline.not_reached and (found or find([*failing, *baseline.not_reached])):
         raise WholeBaseNeededError
-    return find(failing)
+    return found
 
 
 def _tests(repo: Repo, base: str, failing: set[str], held: Sequence[str]) -> dict[str, bytes]:

@@ -126,18 +126,22 @@ def read_sessions(probe: Probe, prefix: str, report: Report, reports_each_once: 
     """Read files of JSON lines: `selects`, then each test's `file`, `name`, `status` and `message`, then `end`."""
     sessions = [path for path in probe.reports.glob(f"{prefix}-*.jsonl") if path.is_file()]
     results: list[tuple[str, list[Outcome]]] = []
+    not_reached: set[str] = set()
     for session in sessions:
-        ended, outcomes = False, defaultdict[str, list[Outcome]](list)
+        ended, is_cut, outcomes = False, False, defaultdict[str, list[Outcome]](list)
         for line in _json_lines(session):
             ended = bool(line.get("end"))
             report.can_select &= bool(line.get("selects", True))
-            report.is_cut |= probe.may_cut and bool(line.get("cut"))
+            is_cut |= probe.may_cut and bool(line.get("cut"))
             if line.get("status") in WORST_LAST:
                 message = str(line.get("message", "")).replace(f"{probe.worktree}/", "")
                 test = probe.test_id(str(line.get("file") or "unnamed"), str(line.get("name", "")))
                 outcomes[test].append((line["status"], message))
         report.complete &= ended
         results += outcomes.items()
+        if is_cut:
+            report.is_cut = True
+            not_reached |= {test for test, found in outcomes.items() if all(o[0] == "missing" for o in found)}
     # Sorted, so that the messages that are kept do not depend on which test ended first.
     for test, found in sorted(results, key=lambda result: result[0]):
         if reports_each_once and "::" in test:
@@ -145,6 +149,8 @@ def read_sessions(probe: Probe, prefix: str, report: Report, reports_each_once: 
         else:
             for outcome in found:
                 report.add(test, *outcome)
+    # What a test does in another session, as of a tox matrix, says nothing of the one that was cut short.
+    report.tests |= {test: "missing" for test in not_reached if report.tests[test] != "failed"}
     return bool(sessions)
 
 

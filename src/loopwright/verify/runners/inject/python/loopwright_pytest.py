@@ -100,6 +100,10 @@ def _is_marked_to_skip(item: Any) -> bool:
     try:
         from _pytest.skipping import evaluate_skip_marks, evaluate_xfail_marks
 
+        for mark in (*item.iter_markers("skipif"), *item.iter_markers("xfail")):
+            # A string is evaluated as its test starts, so the tests before it may change the answer.
+            if not all(isinstance(each, (int, type(None))) for each in (*mark.args, mark.kwargs.get("condition"))):
+                return False
         xfail = evaluate_xfail_marks(item)
         never_fails = xfail and not xfail.strict and not xfail.raises and not item.config.option.runxfail
         return bool(evaluate_skip_marks(item) or never_fails)
