@@ -46,6 +46,11 @@ def quick(user, maker, **more):
     return Loop(maker=f"cmd:{maker}", checks=QUICK_CHECK, sandbox={"write": [user.spy]}, **more)
 
 
+def test_a_digest_does_not_load_the_exam():
+    code = "import sys, loopwright.api.digests; print('loopwright.verify.exam' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
 def test_importing_the_package_loads_nothing_and_each_name_is_there():
     code = "import sys; had = set(sys.modules); import loopwright; print(*set(sys.modules) - had)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["loopwright"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from loopwright.core.records import Attempt, Outcome, Run
 from loopwright.core.text import count, one_line, some
-from loopwright.verify.exam.names import is_test
+from loopwright.verify.names import is_test
 from loopwright.workspace.repo import PLAIN_DIFF, Repo
 
 LARGE = 200

@@ -12,7 +12,7 @@ from pathlib import Path
 from loopwright.core.records import Gate
 from loopwright.core.text import plain
 from loopwright.verify.checks import Result, run_check
-from loopwright.verify.exam.names import is_test
+from loopwright.verify.names import is_test
 from loopwright.verify.runners import RUNNERS
 from loopwright.verify.runners.base import Report, Runner, Status, source
 from loopwright.workspace import files

@@ -10,7 +10,7 @@ from loopwright.core.text import count, some
 from loopwright.verify.baseline import Baseline
 from loopwright.verify.checks import Result
 from loopwright.verify.digest import signature
-from loopwright.verify.exam.names import TEST_FILES
+from loopwright.verify.names import TEST_FILES
 from loopwright.verify.runners.base import Report
 
 

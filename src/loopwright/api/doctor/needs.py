@@ -15,7 +15,7 @@ from loopwright.core.tokens import github_token, is_cloud
 from loopwright.deliver import landing
 from loopwright.discover import checks as detection
 from loopwright.github.address import locate
-from loopwright.verify.exam.names import TEST_FILES
+from loopwright.verify.names import TEST_FILES
 from loopwright.workspace import isolation
 from loopwright.workspace.leftovers import Leftovers
 from loopwright.workspace.remote import Remote

@@ -12,7 +12,7 @@ from loopwright.api.drill.ground import Ground
 from loopwright.api.drill.verdict import Verdict, unproven
 from loopwright.core import paths
 from loopwright.core.text import some
-from loopwright.verify.exam.names import HOLDS_TESTS, TEST_FILES, is_test
+from loopwright.verify.names import HOLDS_TESTS, TEST_FILES, is_test
 from loopwright.verify.runners import RUNNERS
 from loopwright.workspace import holdout
 

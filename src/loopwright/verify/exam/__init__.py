@@ -8,7 +8,7 @@ from loopwright.core.text import some
 from loopwright.verify.baseline import Baseline
 from loopwright.verify.exam.base import Base, decoded
 from loopwright.verify.exam.examiner import Examiner
-from loopwright.verify.exam.names import is_test
+from loopwright.verify.names import is_test
 from loopwright.workspace.listing import Entry
 from loopwright.workspace.repo import Change, Repo
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from loopwright.verify.exam.names import is_test
+from loopwright.verify.names import is_test
 from loopwright.verify.syntax import language_of
 from loopwright.workspace.repo import Repo
 

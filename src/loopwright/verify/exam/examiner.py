@@ -5,9 +5,10 @@ import re
 from functools import cached_property
 
 from loopwright.core.paths import matches
+from loopwright.verify import names
 from loopwright.verify.baseline import Baseline
 from loopwright.verify.checks import Result
-from loopwright.verify.exam import data, hooks, names, settings
+from loopwright.verify.exam import data, hooks, settings
 from loopwright.verify.exam.base import Base, joined
 from loopwright.verify.exam.code import compare, inline
 from loopwright.verify.exam.code.tree import UnreadableError, read

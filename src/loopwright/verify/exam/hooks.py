@@ -8,8 +8,8 @@ from loopwright.core.paths import matches
 from loopwright.verify.exam.base import Base, joined
 from loopwright.verify.exam.code import insertions
 from loopwright.verify.exam.code.tree import read
-from loopwright.verify.exam.names import SETUP, is_test
 from loopwright.verify.exam.reach import Reach
+from loopwright.verify.names import SETUP, is_test
 
 STARTUP = ("sitecustomize.py", "usercustomize.py", "sitecustomize/", "*.dist-info/", "*.egg-info/entry_points.txt")
 RUNNER_MODULES = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from loopwright.verify.exam.names import is_test
+from loopwright.verify.names import is_test
 from loopwright.verify.rules import answers, patterns
 from loopwright.verify.rules.finding import Finding, Source
 

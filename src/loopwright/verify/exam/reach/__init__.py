@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from loopwright.core.loop import Check
 from loopwright.verify.exam.base import Base, joined
-from loopwright.verify.exam.names import FIXTURE, is_test, is_within
 from loopwright.verify.exam.reach import makefile, shell, tools
+from loopwright.verify.names import FIXTURE, is_test, is_within
 from loopwright.verify.syntax import language_of
 
 INSTALL_HOOKS = ("preinstall", "install", "postinstall", "prepare")
