@@ -219,7 +219,7 @@ def test_codex_runs_on_a_stored_login_until_its_window_is_full(project, user):
     reset = int(time.time()) + 5000
     window = {"x-codex-primary-used-percent": 100, "x-codex-primary-reset-at": reset}
     steps = [
-        CODEX.bash(f"{FIX_PYTHON}; sed -i s/dummy-refresh/dummy-renewed/ $CODEX_HOME/auth.json; echo >> ~/.codex/x"),
+        CODEX.bash(f"{FIX_PYTHON}; sed -i s/dummy/renewed/g $CODEX_HOME/auth.json; echo >> ~/.codex/x"),
         error(429, headers=window) | {"detail": {"type": "usage_limit_reached"}},
     ]
 
@@ -229,5 +229,5 @@ def test_codex_runs_on_a_stored_login_until_its_window_is_full(project, user):
     assert (run["outcome"], run["resets_at"]) == ("limit", reset), run.err
     assert api.requests[0].headers["authorization"] == f"Bearer {token}"
     assert sorted(file.name for file in (user.home / ".codex").iterdir()) == ["auth.json", "config.toml"]
-    assert "dummy-renewed" in (user.home / ".codex/auth.json").read_text()
+    assert "renewed-refresh" in (user.home / ".codex/auth.json").read_text()
     assert [request for request in api.other if request[0] == "CONNECT"] == []

@@ -209,7 +209,7 @@ def _provider() -> Json:
 
 
 def _loan(folder: Path) -> login.Loan:
-    tokens = ("id_token", "access_token", "refresh_token")
+    tokens = ("access_token", "id_token", "refresh_token")
     return login.Loan(
         folder, _theirs() / "auth.json", home_of(folder) / "auth.json", "tokens", tokens, ("last_refresh",)
     )

@@ -8,16 +8,20 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from loopwright.agents import refreshes
 from loopwright.agents.base import read_object
 from loopwright.core import redact
 from loopwright.core.errors import LoopwrightError, UsageError
+from loopwright.core.home import state_home
 from loopwright.core.loop import Billing
 
 Json = dict[str, Any]
 SECRET_FIELD = re.compile(r"token|key|secret|^access$|^refresh$|authorization", re.I)
+REPLACED_KEPT_FOR = 30 * 86400
 
 
 def user_file(path: Path, parse: Callable[[str], Any] = json.loads) -> Json:
@@ -67,7 +71,7 @@ class Loan:
     copy: Path
     section: str
     tokens: tuple[str, ...]
-    """The fields of the section that a refresh changes."""
+    """The fields of the section that a refresh changes, the access token first."""
     beside: tuple[str, ...] = ()
     """Fields outside the section that are lent with it, and that a refresh changes too."""
     expiry: str = ""
@@ -94,12 +98,31 @@ class Loan:
                 return
             found = read_object(self.copy) or {}
             section = old | _taken(self.tokens, found[self.section], old)
-            if section != old and (not self.expiry or section[self.expiry] > old[self.expiry]):
+            if self._is_refresh(old, section) and refreshes.is_same_account(old, found[self.section]):
                 remember(section)
+                self._keep_replaced(self._part(whole))
                 whole |= {self.section: section} | _taken(self.beside, found, whole)
                 theirs = self.theirs.resolve()
                 _draft(theirs.parent, theirs.name, whole).replace(theirs)
                 self._receipt.write_text(_digest(self._part(whole)))
+
+    def _is_refresh(self, old: Json, new: Json) -> bool:
+        changed = [name for name in self.tokens if new.get(name) != old.get(name)]
+        return (
+            self.tokens[0] in changed
+            and (not self.expiry or new[self.expiry] > old[self.expiry])
+            and all(refreshes.may_succeed(old[name], new[name]) for name in changed if isinstance(old[name], str))
+        )
+
+    def _keep_replaced(self, lent: Json) -> None:
+        """A good likeness passes for a refresh. Each has a file of its own, so that a second cannot bury the first."""
+        folder, now = state_home() / "logins", datetime.now(UTC)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _draft(folder, f"{now:%Y%m%dT%H%M%S.%fZ}-{self.theirs.parent.name.lstrip('.')}-", lent)
+        for file in folder.iterdir():
+            with suppress(OSError):
+                if file.stat().st_mtime < now.timestamp() - REPLACED_KEPT_FOR:
+                    file.unlink()
 
     def _write_copy(self, content: Json) -> None:
         """Through no link: the agent may have put one in place of any folder of its own."""

@@ -207,7 +207,7 @@ def _variables(provider: str, settings: Json) -> dict[str, str]:
 
 def _loan(folder: Path, provider: str) -> login.Loan:
     theirs, copy = (root / "opencode/auth.json" for root in (_folder("XDG_DATA_HOME"), home_of(folder) / "data"))
-    return login.Loan(folder, theirs, copy, provider, ("access", "refresh", "expires"))
+    return login.Loan(folder, theirs, copy, provider, ("access", "refresh", "expires"), expiry="expires")
 
 
 def _server(server: Json) -> Json:
