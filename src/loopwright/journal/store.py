@@ -83,6 +83,10 @@ class Journal:
     def of_item(self, repo: str, loop: str, key: str) -> list[Run]:
         return self._where("repo = ? AND loop = ? AND item = ? ORDER BY created", repo, loop, key)
 
+    def of_item_in_other_loops(self, repo: str, loop: str, key: str) -> list[Run]:
+        others = "SELECT name FROM loops WHERE repo = ? AND name != ?"
+        return self._where(f"repo = ? AND loop IN ({others}) AND item = ?", repo, repo, loop, key)
+
     def of_items(self, repo: str, loop: str, done_since: float) -> list[Run]:
         """The last run of each, but for those that are gone and were done before then."""
         recent = "gone_at IS NULL OR done_at IS NULL OR done_at > ?"

@@ -1,5 +1,13 @@
 from support.github import BOT, STRANGER, TOKEN
+from support.history import as_user
 from support.project import answer
+
+from loopwright.core import loop_file
+from loopwright.engine.standing.dispatch import Dispatcher
+from loopwright.engine.standing.passes import find_work
+from loopwright.engine.standing.shift import Shift
+from loopwright.engine.watcher import Watcher
+from loopwright.workspace.repo import Repo
 
 
 def test_a_labelled_issue_is_seen_through_review_and_ci_to_its_merge(desk):
@@ -108,6 +116,46 @@ def test_ci_that_stays_red_is_not_chased_for_ever(desk):
     assert desk.outcomes() == []
     github.comment(number, "Try the other way.")
     assert desk.outcomes() == ["verified"]
+
+
+def test_of_two_loops_one_answers_each_comment_and_red_check(desk):
+    github = desk.github
+    desk.loop(discover="pulls")
+    desk.project.write({".loops/rival.md": (desk.project.path / ".loops/work.md").read_text()})
+
+    def rival():
+        return [run["outcome"] for run in desk.project.run("run", "rival", "--json").json]
+
+    number = github.pull("feature", files={"feature": "mine\n"})
+    github.comment(number, "Say more.")
+    github.check(github.head_of(number), "test", "failure")
+    desk.tell(answer(blocked="About what?"))
+    assert desk.outcomes() == ["blocked"] and rival() == []
+
+    desk.tell()
+    github.comment(number, "About the weather.")
+    assert rival() == ["verified"] and "Say more." in desk.prompt and "weather" in desk.prompt
+    assert desk.outcomes() == []
+
+    github.comment(number, "And the tides.")
+    assert desk.outcomes() == ["verified"] and "weather" not in desk.prompt
+    assert desk.calls == 3
+
+
+def test_two_loops_that_have_both_read_a_comment_do_not_both_claim_it(desk):
+    github = desk.github
+    desk.loop(discover="pulls")
+    desk.project.write({".loops/rival.md": (desk.project.path / ".loops/work.md").read_text()})
+    github.comment(github.pull("feature", files={"feature": "mine\n"}), "Say more.")
+    desk.tell(answer(blocked="About what?"))
+    with as_user(desk.project) as journal:
+        repo = Repo(desk.project.path)
+        shift = Shift(journal, repo, loop_file.load(repo.root, "rival"), Watcher(), True, "spare")
+        base, found = find_work(shift)
+        shift.book.record(found.items, events="none", seen_commit=base)
+        assert len(found.items) == 1 and desk.outcomes() == ["blocked"]
+        Dispatcher(shift, base, found).work()
+    assert (shift.runs, desk.calls) == ([], 1)
 
 
 def test_a_vanished_pull_request_and_a_locked_issue_hold_up_nothing_else(desk):

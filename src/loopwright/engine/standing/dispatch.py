@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from loopwright.core import fleet
 from loopwright.core.errors import ConflictError, LoopwrightError, Undone
 from loopwright.core.loop import Loop
-from loopwright.core.records import Outcome, Run, Task
+from loopwright.core.records import Item, Outcome, Run, Task
 from loopwright.core.text import plain, some
 from loopwright.deliver.merge import merge
 from loopwright.engine import ownership, start, travel
-from loopwright.engine.standing import brakes
+from loopwright.engine.standing import brakes, rivals
 from loopwright.engine.standing.brakes import Brake
 from loopwright.engine.standing.discovery import INSTRUCTION, RED, Found, for_red
 from loopwright.engine.standing.shift import READ_AGAIN_AFTER, Shift
@@ -198,9 +198,13 @@ class Dispatcher:
             return None
         with ExitStack() as claim:
             claim.enter_context(ownership.claim(run.id))
-            if start.store(self.journal, shift.repo, placed, claim=lambda: self.book.claim(item, run.id)):
+            if start.store(self.journal, shift.repo, placed, claim=lambda: self._claim(item, run)):
                 return Taken(placed.run, claim.pop_all())
         return None
+
+    def _claim(self, item: Item, run: Run) -> bool:
+        """Another loop may have taken one of its asks since they were read. The next pass sees what is left."""
+        return rivals.on(self.shift, item).leave_free(item) and self.book.claim(item, run.id)
 
     def _placed(self, tracked: Tracked, planned: start.Start) -> start.Start | None:
         if not self.shift.follows_pulls:

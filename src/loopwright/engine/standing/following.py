@@ -8,6 +8,7 @@ from loopwright.deliver.branch import TRAILER
 from loopwright.discover import commits
 from loopwright.discover import pulls as waiting
 from loopwright.engine import threads
+from loopwright.engine.standing import rivals
 from loopwright.engine.standing.shift import Shift
 from loopwright.github import pulls
 from loopwright.github.client import GitHub, GitHubError
@@ -46,8 +47,11 @@ def follow(shift: Shift, found: list[Item], is_preview: bool = False) -> list[It
             listed[key] = replace(item, version=known[key].handled)
         elif item.head and key in known and known[key].handled and not known[key].is_only_reported:
             listed[key] = _with_what_is_new(shift, item, shift.book.items(key)[0], is_preview)
-        elif item.head and not item.asks:
-            del listed[key]
+        elif item.head:
+            others = rivals.on(shift, item)
+            listed[key] = replace(item, asks={ask: text for ask, text in item.asks.items() if ask not in others.held})
+            if others.taken.issuperset(item.asks):
+                del listed[key]
     return list(listed.values())
 
 
@@ -122,10 +126,11 @@ def _with_asks(hub: GitHub, item: Item, thread: Thread, pull: Pull) -> Item:
 def _with_what_is_new(shift: Shift, item: Item, tracked: Tracked, is_preview: bool) -> Item:
     """An ask stays until a push answers it, so that a run also sees the question that the last one stopped at."""
     assert item.head
-    thread, run = tracked.thread, last_run(shift, tracked)
-    asks = {ask: text for ask, text in item.asks.items() if ask not in thread.done}
+    thread, run, others = tracked.thread, last_run(shift, tracked), rivals.on(shift, item)
+    asks = {ask: text for ask, text in item.asks.items() if ask not in thread.done and ask not in others.held}
     tried = next(iter(shift.journal.get(run.id, "task", Task)[0].items), None) if run else None
     new = asks.keys() - (tried.asks if tried and tried.head and tried.head.commit == item.head.commit else ())
+    new -= others.taken
     if new and not any(map(threads.is_by_a_person, new)) and (note := _why_it_rests(shift, item.head, thread, run)):
         if not is_preview:
             shift.book.keep_thread(item.key, replace(thread, note=note))
