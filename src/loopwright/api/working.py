@@ -23,29 +23,31 @@ from loopwright.journal.store import Journal, StopScope
 from loopwright.workspace.repo import Repo
 
 STOP_WAIT = 120
+Given = Mapping[str, Any] | Loop
+"""Keys of `.loops/defaults.yaml` that override that file, or whole settings, for which it is not read again."""
 
 
-def fix(folder: Path, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
-    """Turn the checks green. `given` holds the keys of `.loops/defaults.yaml`, and overrides that file."""
+def fix(folder: Path, given: Given, watcher: Watcher | None = None) -> Run:
+    """Turn the checks green."""
     return _begin(folder, given, watcher, lambda journal, repo, loop: one_off.start_fix(journal, repo, folder, loop))
 
 
-def goal(folder: Path, text: str, given: Mapping[str, Any], watcher: Watcher | None = None) -> Run:
+def goal(folder: Path, text: str, given: Given, watcher: Watcher | None = None) -> Run:
     """Work until a sentence, or the spec file that it names, is met."""
     return _begin(folder, given, watcher, lambda j, repo, loop: one_off.start_goal(j, repo, folder, loop, text))
 
 
-def verify(folder: Path, given: Mapping[str, Any], base: str | None = None, watcher: Watcher | None = None) -> Run:
+def verify(folder: Path, given: Given, base: str | None = None, watcher: Watcher | None = None) -> Run:
     """Judge the working tree against a base. No model is called unless `given` names reviewers."""
-    given = {"reviewers": [], **given}
+    given = given if isinstance(given, Loop) else {"reviewers": [], **given}
     return _begin(folder, given, watcher, lambda j, repo, loop: one_off.start_verify(j, repo, folder, loop, base))
 
 
 def _begin(
-    folder: Path, given: Mapping[str, Any], watcher: Watcher | None, plan: Callable[[Journal, Repo, Loop], start.Start]
+    folder: Path, given: Given, watcher: Watcher | None, plan: Callable[[Journal, Repo, Loop], start.Start]
 ) -> Run:
     journal, repo = open_for_work(folder)
-    loop = settings.load_loop(repo.root, given)
+    loop = given if isinstance(given, Loop) else settings.load_loop(repo.root, given)
     planned = plan(journal, repo, loop)
     with ownership.claim(planned.run.id):
         start.store(journal, repo, planned)

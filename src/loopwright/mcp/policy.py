@@ -27,9 +27,11 @@ class Policy:
             with suppress(UsageError):  # it is explained when it is asked for
                 self.loops[name] = loop_file.load(checkout, name)
 
-    def require_same_defaults(self) -> None:
+    def same_defaults(self) -> Loop:
+        """A run is handed these, since the file may change again before the run could read it."""
         if settings.load_loop(self.checkout, self.given) != self.defaults:
             raise _changed(settings.DEFAULTS)
+        return self.defaults
 
     def loop(self, name: str) -> Loop:
         if (loop := loop_file.load(self.checkout, name)) != self.loops.get(name):

@@ -4,7 +4,7 @@ import inspect
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
@@ -39,18 +39,18 @@ Seconds = Annotated[float, Field(ge=0, le=PATIENCE, description="Seconds to wait
 
 class Tools:
     def __init__(self, folder: Path, given: Mapping[str, Any]) -> None:
-        self.project, self.given = Project(folder), dict(given)
+        self.project = Project(folder)
         self.policy = Policy(self.project.root, given)
 
     def start_fix(self) -> Answer:
         """Start an agent that makes the failing checks pass, on a new branch. Costs money. Returns the run's id."""
-        return answers.of_run(self._run_of(self._start("working.fix", self.given)))
+        return answers.of_run(self._run_of(self._start("working.fix", self.policy.same_defaults())))
 
     def start_goal(self, goal: str) -> Answer:
         """Start an agent that works until `goal`, a sentence or a spec file's path, is met, on a new branch.
         Costs money. Returns the run's id."""
         self.policy.require_readable_spec(self.project.folder, goal)
-        return answers.of_run(self._run_of(self._start("working.goal", goal, self.given)))
+        return answers.of_run(self._run_of(self._start("working.goal", goal, self.policy.same_defaults())))
 
     def start_pass(self, loop: str) -> Answer:
         """Start one pass of a loop in .loops/: discover work, and do it. Costs money if there is any.
@@ -66,7 +66,7 @@ class Tools:
     def verify(self, base: str | None = None) -> Answer:
         """Judge the working tree against `base` (default: where HEAD left the default branch): checks, weakened
         tests, denied paths. Calls no model. If the outcome is still `running`, go on with `status`."""
-        job = self._start("working.verify", self.given | {"reviewers": []}, base)
+        job = self._start("working.verify", replace(self.policy.same_defaults(), reviewers=()), base)
         with suppress(TimeoutError):
             job.wait(PATIENCE)
         return answers.with_gates(self._run_of(job))
@@ -98,7 +98,6 @@ class Tools:
         return {"runs": [*map(answers.of_run, reading.inbox(self.project.root))]}
 
     def _start(self, task: str, *arguments: object) -> Job[Run]:
-        self.policy.require_same_defaults()
         return Job(task, (self.project.folder, *arguments), outlives_caller=True)
 
     def _run_of(self, job: Job[Run]) -> Run:
