@@ -13,11 +13,12 @@ from support.project import answer, wait_for
 from loopwright.agents.base import Action
 from loopwright.api import fleet_jobs
 from loopwright.core.errors import ConflictError
+from loopwright.core.home import run_folder
 from loopwright.deliver.landing import RemoteBase
 from loopwright.engine import closing, ownership
 from loopwright.engine.session import ASK_FLEET_EVERY, SAVE_CLOCK_EVERY, Session
 from loopwright.engine.watcher import Watcher
-from loopwright.journal import leases, postgres, remotes
+from loopwright.journal import leases, postgres, remotes, retention
 from loopwright.journal.ledger import Call
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import StopScope
@@ -146,3 +147,20 @@ def test_an_agents_mcp_server_is_not_given_the_journals_address(project):
     refused = project.run("run", "--json")
 
     assert "may not have $LOOPWRIGHT_DATABASE_URL" in refused.out + refused.err
+
+
+def test_a_worker_drops_the_folders_of_runs_that_the_journal_has_pruned_and_no_others(project):
+    with as_user(project) as journal:
+        for name in ("pruned", "claimed", "kept"):
+            add_run(journal, "r", name, 1)
+        add_run(journal, "r", "unended", 1, outcome=None)
+        add_run(journal, "r", "young", time.time())
+        retention.forget_events(journal.database, ["pruned", "claimed", "young"])
+        stay = ["claimed", "kept", "unended", "unknown", "young"]
+        for name in ("pruned", *stay):
+            (run_folder(name) / "calls").mkdir(parents=True)
+
+        with ownership.claim("claimed"):
+            fleet_jobs.drop_pruned_folders(Watcher())
+
+        assert sorted(folder.name for folder in run_folder("kept").parent.iterdir()) == stay

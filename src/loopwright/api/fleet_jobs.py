@@ -8,22 +8,25 @@ from loopwright.api import loops
 from loopwright.api.opening import open_for_work
 from loopwright.core import loop_file, timing
 from loopwright.core.errors import LoopwrightError, Lost, UsageError
+from loopwright.core.home import run_folder
 from loopwright.core.records import Event, Outcome, Run
 from loopwright.core.text import plain
 from loopwright.engine import ownership
 from loopwright.engine.advance import drive
 from loopwright.engine.session import Session
+from loopwright.engine.standing.pruning import KEPT_FOR
 from loopwright.engine.watcher import Watcher
-from loopwright.journal import remotes
+from loopwright.journal import remotes, retention
 from loopwright.journal.database import until_whole
 from loopwright.journal.loops import LoopBook
 from loopwright.journal.store import Journal
-from loopwright.workspace import clones
+from loopwright.workspace import clones, files
 from loopwright.workspace.git import GitError
 from loopwright.workspace.repo import Repo
 
 SOON = 2.0
 REMOTE_OUTAGE_SECONDS = 120
+FOLDERS_A_QUERY = 500
 
 
 def work_on(run_id: str, watcher: Watcher, is_last_try: bool) -> float | None:
@@ -69,6 +72,22 @@ def run_pass(remote_id: str, name: str, watcher: Watcher, tried_since: float | N
     if wake_at and loop.schedule and wake_at < timing.next_slot(loop.schedule, loop.timezone, now):
         return max(wake_at - now, SOON)
     return None
+
+
+def drop_pruned_folders(watcher: Watcher) -> None:
+    """The pass that prunes a run can remove its folder only on its own machine."""
+    database, before = Journal().database, time.time() - KEPT_FOR
+    here = [folder.name for folder in run_folder("").glob("*")]
+    for first in range(0, len(here), FOLDERS_A_QUERY):
+        for run_id in retention.pruned_among(database, here[first : first + FOLDERS_A_QUERY], before):
+            if watcher.stop.is_set():
+                return
+            with ownership.claim(run_id) as won:
+                try:
+                    if won and retention.pruned_among(database, [run_id], before):  # a person may have taken it up
+                        files.remove(run_folder(run_id))
+                except OSError as error:
+                    watcher.say("note", f"The folder of run {run_id} was not removed: {error}")
 
 
 def _was_made(repo: Repo, book: LoopBook, since: float, watcher: Watcher) -> bool:

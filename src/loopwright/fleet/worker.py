@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ from loopwright.fleet.workflows import PassWorkflow, RunWorkflow
 BEAT_EVERY = 2
 PASS_SLOTS = 8
 TRIES = 8
+TIDY_EVERY = 3600
 
 
 async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
@@ -87,12 +89,22 @@ async def serve(slots: int, runs: Watcher, passes: Watcher) -> None:
     try:
         async with workers[0], workers[1]:
             runs.say("note", f"Ready, for {count(slots, 'run')} at once.")
+            threading.Thread(target=_keep_tidy, args=(passes,), daemon=True).start()
             await draining.wait()
             passes.stop.set()  # a pass only waits, and another worker can do that
             runs.say("note", "Draining: the runs under way will finish. A second signal hands them back at once.")
             await asyncio.gather(*(each.shutdown() for each in workers))
     except RuntimeError as error:
         raise temporal.explained(error) from None
+
+
+def _keep_tidy(watcher: Watcher) -> None:
+    while not watcher.stop.is_set():
+        try:
+            fleet_jobs.drop_pruned_folders(watcher)
+        except (LoopwrightError, Lost, OSError) as error:
+            watcher.say("note", f"Old runs' folders were not removed: {error}")
+        watcher.stop.wait(TIDY_EVERY)
 
 
 def _logging_to(watcher: Watcher) -> Runtime:

@@ -1,5 +1,7 @@
 """What the journal may forget. The ledger, the runs and the claims on items are never among it."""
 
+from collections.abc import Sequence
+
 from loopwright.journal.database import Database
 
 
@@ -20,6 +22,14 @@ def runs_of_listed_items(database: Database, repo: str) -> set[str]:
 
 def forget_events(database: Database, runs: list[str]) -> None:
     database.execute(f"DELETE FROM events WHERE run IN ({', '.join('?' * len(runs))})", runs)
+
+
+def pruned_among(database: Database, runs: Sequence[str], before: float) -> list[str]:
+    query = (
+        f"SELECT id FROM runs WHERE id IN ({', '.join('?' * len(runs))}) AND created < ? AND outcome IS NOT NULL"
+        " AND NOT EXISTS (SELECT 1 FROM events WHERE run = id)"
+    )
+    return [row[0] for row in database.execute(query, [*runs, before])]
 
 
 def forget_old_rows(database: Database, repo: str, before: float, event_prefix: str) -> None:
