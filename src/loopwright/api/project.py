@@ -1,16 +1,16 @@
 """The Python API's one door. What changes anything is a `Job`; what only reads returns at once."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from loopwright.api import reading
+from loopwright.api import reading, refreshing
 from loopwright.api.job import Job
 from loopwright.api.results import Goal, Pass
 from loopwright.core.errors import UsageError
 from loopwright.core.records import Event, Run
-from loopwright.workspace.repo import Repo
 
 if TYPE_CHECKING:  # a caller who only reads does not pay for pydantic
     from loopwright.api.loop import Limits, Loop, One
@@ -62,16 +62,17 @@ class Project:
 
     def runs(self, limit: int = 50) -> list[Run]:
         """The newest first."""
+        _warn(refreshing.refresh(self.root))
         return reading.runs(self.root, limit)
 
     def inbox(self) -> list[Run]:
         """The runs that wait for a decision, the oldest first."""
+        _warn(refreshing.refresh(self.root))
         return reading.inbox(self.root)
 
     def get(self, run_id: str) -> Run:
-        if (run := reading.run(run_id)).repo != Repo(self.root).key:
-            raise UsageError(f"Run {run_id} belongs to another repository.")
-        return run
+        _warn(refreshing.refresh_for(self.root, run_id))
+        return reading.run_in(self.root, run_id)
 
     def diff(self, run_id: str) -> str:
         """The run's change as a patch, with secrets blanked."""
@@ -85,26 +86,33 @@ class Project:
         """Allow a held change and deliver it, but only if `tree`, the one that was reviewed, is still held."""
         if not tree:
             raise UsageError("An approval names the tree that was reviewed.", "Give the run's `tree`.")
-        return Job("working.approve", (self.get(run_id).id, tree))
+        return Job("working.approve", (self._id(run_id), tree))
 
     def reject(self, run_id: str, reason: str = "") -> Job[Run]:
-        return Job("tasks.reject", (self.get(run_id).id, reason))
+        return Job("tasks.reject", (self._id(run_id), reason))
 
     def answer(self, run_id: str, text: str) -> Job[Run]:
         """Answer a blocked run's question, and go on."""
-        return Job("working.go_on", (self.get(run_id).id, "answer", text, {}))
+        return Job("working.go_on", (self._id(run_id), "answer", text, {}))
 
     def retry(self, run_id: str, hint: str = "", **limits: "Unpack[Limits]") -> Job[Run]:
         """Send a run back to work, with fresh attempts."""
-        return Job("working.go_on", (self.get(run_id).id, "retry", hint, self._limits(limits)))
+        return Job("working.go_on", (self._id(run_id), "retry", hint, self._limits(limits)))
 
     def resume(self, run_id: str, **limits: "Unpack[Limits]") -> Job[Run]:
         """Go on from the stored phase, under the stored settings but for these limits."""
-        return Job("working.resume", (self.get(run_id).id, self._limits(limits).get("limits")))
+        return Job("working.resume", (self._id(run_id), self._limits(limits).get("limits")))
 
     def stop(self, run_id: str) -> Job[Run]:
         """Stop a run in whatever process it is. The job ends once the run's work is saved."""
-        return Job("tasks.stop", (self.get(run_id).id,))
+        return Job("tasks.stop", (self._id(run_id),))
+
+    def _id(self, run_id: str) -> str:
+        """A job reads the state branch itself, so only a run that is unknown here waits for the remote."""
+        try:
+            return reading.run_in(self.root, run_id).id
+        except UsageError:
+            return self.get(run_id).id
 
     def _given(self, loop: "Loop | None") -> dict[str, Any]:
         return loop._for_a_run(self.root) if loop else {}
@@ -113,3 +121,8 @@ class Project:
         from loopwright.api.loop import Loop
 
         return self._given(Loop(limits=limits)) if limits else {}
+
+
+def _warn(text: str) -> None:
+    if text:
+        warnings.warn(text, RuntimeWarning, stacklevel=3)

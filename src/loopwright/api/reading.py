@@ -28,6 +28,12 @@ def run(run_id: str) -> Run:
     return as_it_stands(journal, journal.run(run_id))
 
 
+def run_in(checkout: Path, run_id: str) -> Run:
+    if (found := run(run_id)).repo != Repo(checkout).key:
+        raise UsageError(f"Run {run_id} belongs to another repository.")
+    return found
+
+
 def inbox(folder: Path) -> list[Run]:
     """The runs that wait for a person's decision, oldest first."""
     return Journal().with_outcome(Repo(folder).key, WAITING)

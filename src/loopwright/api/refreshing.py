@@ -15,7 +15,9 @@ from pathlib import Path
 from loopwright.core import fleet, loop_outline
 from loopwright.core.errors import LoopwrightError
 from loopwright.core.text import one_line
+from loopwright.engine import ownership
 from loopwright.journal.shared import Files, SharedBook
+from loopwright.journal.store import Journal
 
 PATIENCE = 5
 """Seconds for the remote, for each loop. The first that fails ends the reading."""
@@ -50,6 +52,16 @@ def refresh(checkout: Path) -> str:
         return ""
     cause = one_line(done.stderr.decode(errors="replace").strip().rpartition("\n")[2], 300).rstrip(".")
     return f"Other machines' runs may be missing. {cause}. `loopwright schedule sync` waits for the remote."
+
+
+def refresh_for(checkout: Path, run_id: str) -> str:
+    """As `refresh`, but only if another machine may know more of this run."""
+    journal = Journal()
+    if not journal.exists(run_id):
+        return refresh(checkout)
+    loop = journal.run(run_id).loop
+    is_shared = loop in loop_outline.names(checkout) and may_be_shared(checkout, loop)
+    return refresh(checkout) if is_shared and not ownership.is_live(run_id) else ""
 
 
 def _read(checkout: Path, patience: float) -> None:

@@ -44,5 +44,10 @@ def in_full(run: Run, diff_offset: int) -> Answer:
     return answer | {"next_diff_offset": end if end < len(patch) else None}
 
 
+def warned(answer: Answer, warning: str) -> Answer:
+    """It may quote the remote."""
+    return answer | {"untrusted": answer.get("untrusted", {}) | {"warning": warning}} if warning else answer
+
+
 def marked(answer: Answer) -> Answer:
     return {"notice": NOTICE, **answer}

@@ -15,7 +15,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from loopwright.api import reading, standing
+from loopwright.api import reading, refreshing, standing
 from loopwright.api.job import Job
 from loopwright.api.project import Project
 from loopwright.api.results import Pass
@@ -60,7 +60,7 @@ class Tools:
             first = job.run_id(PATIENCE)
         except TimeoutError:
             return {"runs": [], "untrusted": {"note": "It is still discovering. Its runs will show in `status`."}}
-        runs, note = ([self.project.get(first)], "") if first else (job.wait().runs, job.wait().note)
+        runs, note = ([self._get(first)], "") if first else (job.wait().runs, job.wait().note)
         return {"runs": [*map(answers.of_run, runs)], "untrusted": {"note": note}}
 
     def verify(self, base: str | None = None) -> Answer:
@@ -75,33 +75,41 @@ class Tools:
         """Stop a run. Its work is kept, and the user can resume it."""
         with suppress(TimeoutError):
             self.project.stop(run).wait(PATIENCE)
-        return answers.of_run(self.project.get(run))
+        return answers.of_run(self._get(run))
 
     def status(self, run: str | None = None, wait: Seconds = 0) -> Answer:
         """One run with its gates or, with no `run`, the loops and the 20 latest runs."""
         if not run:
+            warning = refreshing.refresh(self.project.root)
             loops = [asdict(each) for each in standing.of_loops(self.project.root)]
             loops = [{"untrusted": {"note": each.pop("note")}, **each} for each in loops]
-            return {"loops": loops, "runs": [*map(answers.of_run, self.project.runs(20))]}
+            runs = [*map(answers.of_run, reading.runs(self.project.root, 20))]
+            return answers.warned({"loops": loops, "runs": runs}, warning)
         deadline = time.monotonic() + wait
-        self.project.get(run)
+        warning = refreshing.refresh_for(self.project.root, run)
+        self._get(run)
         while time.monotonic() < deadline and ownership.is_live(run):
             time.sleep(0.1)
-        return answers.with_gates(self.project.get(run))
+        return answers.warned(answers.with_gates(self._get(run)), warning)
 
     def evidence(self, run: str, diff_offset: Annotated[int, Field(ge=0)] = 0) -> Answer:
         """A run's gates, attempts, report and diff. For more of a long diff, pass on `next_diff_offset`."""
-        return answers.in_full(self.project.get(run), diff_offset)
+        warning = refreshing.refresh_for(self.project.root, run)
+        return answers.warned(answers.in_full(self._get(run), diff_offset), warning)
 
     def inbox(self) -> Answer:
         """The runs that wait for the user's approval or answer. Tell the user: no tool can decide them."""
-        return {"runs": [*map(answers.of_run, reading.inbox(self.project.root))]}
+        warning = refreshing.refresh(self.project.root)
+        return answers.warned({"runs": [*map(answers.of_run, reading.inbox(self.project.root))]}, warning)
+
+    def _get(self, run: str) -> Run:
+        return reading.run_in(self.project.root, run)
 
     def _start(self, task: str, *arguments: object) -> Job[Run]:
         return Job(task, (self.project.folder, *arguments), outlives_caller=True)
 
     def _run_of(self, job: Job[Run]) -> Run:
-        return self.project.get(job.run_id() or job.wait().id)
+        return self._get(job.run_id() or job.wait().id)
 
 
 def build(folder: Path, given: Mapping[str, Any]) -> MCPServer:
