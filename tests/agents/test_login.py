@@ -60,8 +60,6 @@ def test_only_a_plausible_refresh_comes_back_and_what_it_replaces_is_kept(user, 
     again = {name: value + 1 if name == loan.expiry else value for name, value in refresh.items()}
     again[loan.tokens[0]] += "x"
     assert after(refresh) == old | refresh and after(again) == old | again
-    assert [json.loads(file.read_text()) for file in sorted(kept.iterdir())] == [
-        {loan.section: old},
-        {loan.section: old | refresh},
-    ]
+    saved = [json.loads(file.read_text()) for file in kept.iterdir()]
+    assert len(saved) == 2 and {loan.section: old} in saved and {loan.section: old | refresh} in saved
     assert {stat.S_IMODE(file.stat().st_mode) for file in kept.iterdir()} == {0o600}

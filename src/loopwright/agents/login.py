@@ -5,10 +5,10 @@ import json
 import os
 import re
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -102,8 +102,7 @@ class Loan:
                 remember(section)
                 self._keep_replaced(self._part(whole))
                 whole |= {self.section: section} | _taken(self.beside, found, whole)
-                theirs = self.theirs.resolve()
-                _draft(theirs.parent, theirs.name, whole).replace(theirs)
+                _replace(self.theirs.resolve(), whole)
                 self._receipt.write_text(_digest(self._part(whole)))
 
     def _is_refresh(self, old: Json, new: Json) -> bool:
@@ -116,12 +115,12 @@ class Loan:
 
     def _keep_replaced(self, lent: Json) -> None:
         """A good likeness passes for a refresh. Each has a file of its own, so that a second cannot bury the first."""
-        folder, now = state_home() / "logins", datetime.now(UTC)
+        folder, name = state_home() / "logins", f"{self.theirs.parent.name.lstrip('.')}-{_digest(lent)[:12]}.json"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _draft(folder, f"{now:%Y%m%dT%H%M%S.%fZ}-{self.theirs.parent.name.lstrip('.')}-", lent)
+        _replace(folder / name, lent)
         for file in folder.iterdir():
             with suppress(OSError):
-                if file.stat().st_mtime < now.timestamp() - REPLACED_KEPT_FOR:
+                if file.stat().st_mtime < time.time() - REPLACED_KEPT_FOR:
                     file.unlink()
 
     def _write_copy(self, content: Json) -> None:
@@ -148,6 +147,14 @@ def _taken(names: tuple[str, ...], found: Json, old: Json) -> Json:
 
 def _digest(content: Json) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _replace(path: Path, content: Json) -> None:
+    draft = _draft(path.parent, path.name, content)
+    try:
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _draft(folder: Path, prefix: str, content: Json) -> Path:
