@@ -27,10 +27,19 @@ TASKS, AT_ONCE, PASSES, ATTEMPTS, REPEATS = 16, 8, 48, 5, 9
 
 
 def suite(arena: Arena, name: str) -> Figures:
-    """One red test in the middle of an 8 s suite, and an instant agent that is right the third time."""
-    repo = arena.repo(CALC | _slow_tests(80, 8 * arena.scale, red=40))
+    """One red test in the middle of an 8 s suite, and an instant agent that is right the third time.
+
+    Then again, tuned by hand: pytest starts with the last failure and stops at it, and the shell keeps its output.
+    """
     agent = "sh -c " + quote("cat > /dev/null; sed -i 's,a / b,a + b,; s,a [*] b,a / b,; s,a - b,a * b,' calc.py")
-    return {"One red test in an 8 s suite": f"{arena.seconds(repo, *arena.fix(name, PYTEST, agent)):.1f} s"}
+    quick = f"{PYTEST} -x --ff"
+    thrifty = ["sh", "-c", f"until {quick} > ../log 2>&1; do {agent} < ../log || exit; done"]
+    commands = {
+        "One red test in an 8 s suite": arena.fix(name, PYTEST, agent),
+        "The same, tuned by hand with `-x --ff`": thrifty if name == SHELL else arena.fix(name, quick, agent),
+    }
+    files = CALC | _slow_tests(80, 8 * arena.scale, red=40)
+    return {label: f"{arena.seconds(arena.repo(files), *argv):.1f} s" for label, argv in commands.items()}
 
 
 def _slow_tests(count: int, seconds: float, red: int | None = None) -> dict[str, str]:

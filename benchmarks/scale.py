@@ -53,7 +53,7 @@ class Site:
         process = self.start(*args, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         said, seconds = process.communicate()[0], time.perf_counter() - began
         assert process.returncode == code, said[-2000:]
-        return f"{seconds:.2f} s, {int((self.folder / 'peak').read_text()) / 1000:.0f} MB"
+        return f"{seconds:.2f} s, {int((self.folder / 'peak').read_text()) * 1024 / 1e6:.0f} MB"
 
 
 def files(folder: Path, times: int) -> Figures:
@@ -77,7 +77,7 @@ def runs(folder: Path, times: int) -> Figures:
     ids = subprocess.check_output(["git", "rev-parse", "HEAD", "HEAD^{tree}"], cwd=site.root, text=True).split()
     moments = [time.time() - (2 + 365 * n / count) * history.DAY for n in range(count)]
     history.fill(Journal(), site.root, moments, "old", base=ids[0], tree=ids[1])
-    yield "10,000 runs: a pass that prunes", site.measure("run")
+    yield "10,000 runs: a pass that prunes for its one second", site.measure("run")
     Journal().database.execute("DELETE FROM events WHERE at < ?", [time.time() - KEPT_FOR])  # as later passes would
     site.measure("run")
     yield "10,000 runs: a pass with nothing new", site.measure("run")
