@@ -111,6 +111,15 @@ def test_a_later_test_that_lacks_a_variable_costs_no_second_attempt(suite):
     assert (run["outcome"], run["attempts"]) == ("error", 1) and "`--env REGION`" in run["reason"]
 
 
+def test_a_service_that_the_maker_brings_down_excuses_no_skip(suite, user):
+    services = f"services: {{up: touch {user.spy}/service, down: 'true'}}"
+    project = suite(f"os.path.exists('{user.spy}/service') or pytest.skip()", **{".loops/defaults.yaml": services})
+
+    run = project.fix(f"{FIX_PYTHON}; rm -f {user.spy}/service", "--attempts", "2")
+
+    assert run["outcome"] == "failed" and "test_last (skipped)" in run.gate("checks")["detail"]
+
+
 def test_a_maker_with_one_attempt_hears_of_every_failure(suite):
     project = suite("assert calc.add(1, 1)")
 

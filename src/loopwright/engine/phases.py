@@ -6,6 +6,7 @@ from pathlib import Path
 
 from loopwright import agents
 from loopwright.core.errors import LoopwrightError
+from loopwright.core.loop import Loop
 from loopwright.core.records import Attempt, Evidence, Gate, Outcome
 from loopwright.engine import team
 from loopwright.engine.session import Session
@@ -31,8 +32,7 @@ def prepare(session: Session) -> Step:
     if not (measured := next(iter(session.journal.get(run.id, "baseline", baseline.Baseline)), None)) or kind != "fix":
         if session.loop.checks:
             session.say("phase", "Running the checks on the unchanged code")
-        # A maker with one attempt must hear of every failure, and `confirm` compares whole runs.
-        may_cut = kind == "fix" and session.loop.limits.attempts > 1 and session.loop.confirm == 1
+        may_cut = kind == "fix" and _may_cut(session.loop)
         measured = baseline.measure(session.bench(GATE), session.check_logs, session.task.must_fix, may_cut)
         session.journal.put(run.id, "baseline", measured)
     can_judge = not measured.results or any(r.is_green or (r.report and r.report.complete) for r in measured.results)
@@ -51,6 +51,14 @@ def prepare(session: Session) -> Step:
         if not result.is_green:
             session.say("note", gate.detail)
     return Continue("make" if session.task.has_maker else "verify")
+
+
+def _may_cut(loop: Loop) -> bool:
+    """A maker with one attempt must hear of every failure, and `confirm` compares whole runs.
+
+    Services are shared with the maker, so a base that ran after it could skip what it would have passed.
+    """
+    return loop.limits.attempts > 1 and loop.confirm == 1 and not loop.services
 
 
 def verify(session: Session) -> Step:

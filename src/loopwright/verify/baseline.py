@@ -105,11 +105,12 @@ def complete(bench: Bench, baseline: Baseline, logs: Path) -> None:
 
 
 def _joined(cut: Report, whole: Report) -> Report:
-    """A failure in either run counts. Should the second end early, the tests that neither reached must still pass."""
+    """The second run excuses nothing that the first reached. Should it end early, what neither reached must pass."""
     report = deepcopy(whole if whole.complete else replace(cut, is_cut=False))
     for test, status in whole.tests.items():
         if status == "failed" or report.tests.get(test) == "missing":
             report.add(test, status, whole.messages.get(test, ""))
+    report.tests |= {test: "passed" for test in cut.having("passed") if report.tests.get(test) == "skipped"}
     for test in report.tests.keys() & cut.having("failed"):
         report.add(test, "failed", cut.messages.get(test, ""))
     return report
