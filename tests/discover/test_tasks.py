@@ -1,4 +1,5 @@
 import pytest
+from support.loops import loop_file
 
 from loopwright.core.errors import UsageError
 from loopwright.discover import tasks
@@ -112,3 +113,12 @@ def test_a_wrong_list_names_the_line_and_the_cause(text, expected):
         read(text)
 
     assert expected in str(caught.value)
+
+
+def test_a_list_with_no_task_is_said_to_have_none(user):
+    project = user.project({"TASKS.md": "- Add the schema\n```\n- [ ] An example\n```\n"})
+    loop_file(project, "work", autonomy="L2", discover={"tasks": "TASKS.md"}, checks=["true"], maker="cmd:false")
+
+    done = project.run("run")
+
+    assert done.code == 0 and "TASKS.md holds no task" in done.err

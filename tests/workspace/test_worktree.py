@@ -17,7 +17,9 @@ def test_commits_edits_and_new_files_are_all_work_and_litter_is_not(project):
 
 
 def test_the_users_hooks_signer_locks_and_stash_play_no_part(project):
-    ran = project.user.spy / "ran"
+    project.write({"draft.txt": "mine"})
+    project.git("stash", "-qu")
+    stashes, ran = project.git("reflog", "--format=%H", "stash"), project.user.spy / "ran"
     hooks = ("pre-commit", "commit-msg", "post-checkout", "reference-transaction", "post-index-change")
     project.write({f".git/hooks/{hook}": f"#!/bin/sh\ntouch {ran}; exit 1\n" for hook in hooks})
     project.sh("chmod", "-R", "+x", ".git/hooks")
@@ -30,6 +32,7 @@ def test_the_users_hooks_signer_locks_and_stash_play_no_part(project):
 
     assert (run.code, ran.exists()) == (0, False)
     assert all((project.path / lock).exists() for lock in locks)
+    assert project.git("reflog", "--format=%H", "stash") == stashes
 
 
 @pytest.mark.parametrize(
