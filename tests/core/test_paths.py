@@ -11,7 +11,7 @@ ORDINARY = """secrets.py env.py .env.example app/.env.local.sample example.env .
     docs/agents.md .github/CODEOWNERS .gitignore src/loops/main.py"""
 
 
-@pytest.mark.parametrize("path", DENIED.split())
+@pytest.mark.parametrize("path", [*DENIED.split(), "two\nlines/.claude/settings.json"])
 def test_credentials_and_steering_files_are_denied(path):
     assert is_denied(path)
 

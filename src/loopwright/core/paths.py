@@ -37,7 +37,8 @@ def _telling_words(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def matches(patterns: Sequence[str], path: str) -> bool:
-    patterns = tuple(patterns)
+    # To git a line break is a character like any other, but pathspec's wildcards do not cross one.
+    patterns, path = tuple(patterns), path.replace("\n", "\0")
     return bool(_telling_words(patterns).search(path)) and _spec(patterns).match_file(path)
 
 
