@@ -4,7 +4,7 @@ from support.loops import loop_file
 
 
 def test_a_task_is_done_with_no_coreutils_and_shown_on_a_cp1252_terminal(user):
-    title = "Mend `touch pwned` and \"$(touch pwned)\", it's ログイン"
+    title = 'Mend `touch pwned` and "$(touch pwned)", it\'s ログイン'
     project = user.project({"TASKS.md": f"- [ ] {title}\n"}, name="my repo")
     (tools := user.root / "tools").mkdir()
     (tools / "git").symlink_to(shutil.which("git", path=user.env["PATH"]))
