@@ -117,6 +117,16 @@ def test_losing_the_log_forgets_nothing_that_was_spent_while_a_view_was_reading(
         reserve("next", usd_per_day=COST)
 
 
+def test_a_crash_just_after_the_journal_took_a_cost_leaves_it_in_the_tally_too(home, monkeypatch):
+    call, journal = reserve("dear"), Journal()
+    monkeypatch.setattr(journal.database, "checkpoint", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        journal.ledger.settle(call, Reply("finished", cost_usd=2))
+    sql("UPDATE calls SET cost_usd = 1e-7")(home)
+
+    assert reserve("next", usd_per_day=5).reserved_usd == 3
+
+
 @pytest.mark.parametrize("left", [b"", b'\n["dear", 20000', b"\0\xff" * 99, b"[1, 2, 3, 4, 5, 6, NaN]"])
 def test_a_damaged_tally_costs_nothing_while_the_journal_is_sound(home, left):
     spend("dear", 1)

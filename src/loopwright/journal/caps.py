@@ -54,7 +54,7 @@ def shared(database: Database, run: Run, loop: Loop) -> list[Cap]:
         entries = [e for e in (of_loop if scope == OF_LOOP else tallied) if e.started >= since and not e.is_notional]
         spent = database.execute(f"SELECT COALESCE(SUM(cost_usd), 0) {calls}", asked)[0][0]
         if entries:
-            rows = database.execute(f"SELECT run, started, cost_usd {calls}", asked)
+            rows = database.execute(f"SELECT run, started, COALESCE(cost_usd, reserved_usd) {calls}", asked)
             spent += tally.forgotten(entries, {(row[0], row[1]): row[2] for row in rows})
         flying = database.execute(f"SELECT run, reserved_usd {calls} AND reply IS NULL", asked)
         saving = database.execute(

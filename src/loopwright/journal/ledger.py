@@ -130,13 +130,13 @@ class Ledger:
         return caps.shared(self._database, run, loop)
 
     def settle(self, call: Call, reply: Reply) -> None:
+        with suppress(OSError):  # on a full disk, the tally still has the reservation
+            self._add_to_tally(call, reply.cost_usd, is_settled=True)
         self._database.execute(
             f"UPDATE calls SET cost_usd = :cost_usd, cost_basis = :cost_basis, reply = :reply WHERE {KEY}",
             {**vars(call), **vars(reply), "reply": codec.dump(reply)},
         )
         self._database.checkpoint()
-        with suppress(OSError):  # on a full disk, the tally still has the reservation
-            self._add_to_tally(call, reply.cost_usd, is_settled=True)
 
     def release(self, run: str) -> None:
         """Give the day back what was set aside for this run's review."""
@@ -154,7 +154,7 @@ class Ledger:
         book = self._database.tally
         entries = [entry for entry in book.since(run.created) if entry.run == run.id] if book else []
         own = self.calls(run.id)
-        lost = tally.forgotten(entries, {(call.run, call.started): call.cost_usd for call in own})
+        lost = tally.forgotten(entries, {(call.run, call.started): call.committed_usd for call in own})
         return sum(call.committed_usd for call in own) + lost
 
     def _add_to_tally(self, call: Call, usd: float, is_settled: bool) -> None:

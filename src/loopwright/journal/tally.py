@@ -1,8 +1,8 @@
 """A second record of each call's money, in plain files beside a SQLite journal.
 
 SQLite has no checksums. A flipped bit, a cut log or a restored backup reads as a sound journal in which less was
-spent. So for each call a limit counts whichever of the two records says more. The journal is written first and
-read last, so that the tally says more only after damage.
+spent. So for each call a limit counts whichever of the two records says more. A cost is
+written here first, since only a call that is open in the journal is settled again after a crash.
 """
 
 import json
@@ -52,10 +52,10 @@ class Tally:
         return self._folder / time.strftime("%Y-%m-%d.jsonl", time.gmtime(moment))
 
 
-def forgotten(entries: Iterable[Entry], stored: Mapping[tuple[str, float], float | None]) -> float:
-    """The money that the journal's costs, by run and start, lack. A lost call will never be settled."""
+def forgotten(entries: Iterable[Entry], stored: Mapping[tuple[str, float], float]) -> float:
+    """What the journal's amounts, by run and start, lack. A lost call will never be settled."""
     missed = (entry for entry in entries if entry.is_settled or entry.key not in stored)
-    return sum(max(0, entry.usd - (stored.get(entry.key) or 0)) for entry in missed)
+    return sum(max(0, entry.usd - stored.get(entry.key, 0)) for entry in missed)
 
 
 def _entries(file: Path) -> Iterator[Entry]:
