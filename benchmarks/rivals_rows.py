@@ -89,7 +89,17 @@ def _model(request: Request) -> dict:
 
 
 def tasks(arena: Arena, name: str) -> Figures:
-    """16 independent tasks, a 3 s agent and a 1 s suite, eight at a time where the loop can."""
+    """16 independent tasks, a 3 s agent and a 1 s suite, eight at a time where the loop can.
+
+    Loopwright's default budget for a day covers five calls at once, so it also runs with one that covers eight.
+    """
+    figures = {"16 tasks": _backlog(arena, name)}
+    if name == LOOPWRIGHT:
+        figures["The same, with `usd_per_day: 40`"] = _backlog(arena, name, usd_per_day=40)
+    return figures
+
+
+def _backlog(arena: Arena, name: str, **limits: float) -> str:
     parts = [f"part_{n}" for n in range(TASKS)]
     files = CALC | _slow_tests(20, 0.85 * arena.scale)  # starting pytest makes up the second
     script = f"part=$(grep -o 'Write part_[0-9]*' | sed -n '1s/Write //p'); sleep {3 * arena.scale}"
@@ -113,14 +123,14 @@ def tasks(arena: Arena, name: str) -> Figures:
         manifest = {"loop": "all", "agent": agent, "done_when": f"test -f {parts[-1]}.py", "loops": groups}
         files["lute.yaml"], argv = json.dumps(manifest), [arena.lute, "run", "--plain"]
     else:
-        limits = {"open": TASKS}
+        limits["open"] = TASKS
         files |= loop_file(checks=[PYTEST], maker=f"cmd:{agent}", parallel=AT_ONCE, limits=limits)
         files["TASKS.md"], argv = "".join(f"- [ ] Write {part}\n" for part in parts), [*LOOPWRIGHT_ARGV, "run"]
     repo = arena.repo(files)
     seconds = arena.seconds(repo, *argv)
     for part in parts:
         arena.seconds(repo, "sh", "-c", f"test -f {part}.py || git log --branches --oneline -- {part}.py | grep .")
-    return {"16 tasks": f"{seconds:.1f} s"}
+    return f"{seconds:.1f} s"
 
 
 def idle(arena: Arena, name: str) -> Figures:

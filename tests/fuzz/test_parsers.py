@@ -10,8 +10,6 @@ from support.readers import READERS
 from loopwright.core.errors import LoopwrightError
 
 SPOILED, STRETCHED = 60, 1
-KNOWN = pytest.mark.xfail(reason="a file that cannot be parsed raises more than ValueError", strict=True)
-FAULTY = ("settings a.ini", "settings a.yml", "fixture cases.json")
 
 
 def inputs(name):
@@ -25,7 +23,7 @@ def inputs(name):
         yield from (stretched(rng, text) for _ in range(STRETCHED))
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[KNOWN] * (name in FAULTY)) for name in READERS])
+@pytest.mark.parametrize("name", READERS)
 def test_spoiled_input_is_read_or_explained(name, tmp_path):
     for number, text in enumerate(inputs(name)):
         try:

@@ -23,7 +23,7 @@ def rule(path: str, old: str, new: str) -> Ruling:
     if path.endswith(".json"):
         try:
             before, after = json.loads(old), json.loads(new)
-        except ValueError:
+        except (ValueError, RecursionError):
             return Ruling([" was changed, and does not parse"])
         if before == after:
             return Ruling(added=[" was reformatted"])  # a test may compare it as text

@@ -198,7 +198,7 @@ class Reach:
     def _scripts(self, manifest: str) -> dict[str, object]:
         try:
             return dict(json.loads(self.base.text(manifest).lstrip("\ufeff"))["scripts"])
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             return {}
 
     def _make(self, words: list[str], folder: str) -> None:

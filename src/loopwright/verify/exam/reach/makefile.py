@@ -35,7 +35,7 @@ class Block:
 
     @property
     def meaning(self) -> tuple[str, ...]:
-        return (*self.conditions, *re.sub(r"(?m)^\s*#.*|\s##.*|\\$", "", self.text).replace("\n\t", " ; ").split())
+        return (*self.conditions, *re.sub(r"(?m)^[^\S\n]*#.*|\s##.*|\\$", "", self.text).replace("\n\t", " ; ").split())
 
 
 @dataclass
@@ -106,7 +106,7 @@ def follow(parts: list[Block], goals: Iterable[str], used: Used) -> list[str]:
                 used.targets.update(written for written in block.targets if "$" in written)
                 waiting += expanded(block.needs).split()
                 expanded(" ".join(block.conditions))
-                recipes += re.sub(r"(?m)^\s*[@+-]+", "", expanded(block.recipe).replace("\\\n", " ")).splitlines()
+                recipes += re.sub(r"(?m)^[^\S\n]*[@+-]+", "", expanded(block.recipe).replace("\\\n", " ")).splitlines()
     return [recipe.replace("$$", "$") for recipe in recipes]
 
 

@@ -19,7 +19,7 @@ class Command:
 def commands(text: str, own_folder: str = ".") -> Iterator[Command]:
     text = re.sub(r"(?m)(^|\s)#.*", "", text.replace("\\\n", " "))
     text = OWN_FOLDER.sub(lambda _: own_folder, text)
-    for name, value in re.findall(r"""(?m)^\s*(\w+)=["']?([\w./ -]+)["']?$""", text):
+    for name, value in re.findall(r"""(?m)^[^\S\n]*(\w+)=["']?([\w./ -]+)["']?$""", text):
         text = re.sub(rf"\$\{{{name}\}}|\${name}\b", value, text)
     for inner in re.findall(r'"[^"\n]*?\$\(([^()\n]*)\)', text):
         yield from (Command(found.words, found.inputs, True) for found in commands(inner))

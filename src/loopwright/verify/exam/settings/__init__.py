@@ -84,5 +84,5 @@ def _replacements(old: str, new: str) -> Ruling:
 
 
 def _workspace(old: str, new: str) -> Ruling:
-    before, after = (set(re.findall(r"(?m)^\s*(?:use\s+)?(\.\S*)", text)) for text in (old, new))
+    before, after = (set(re.findall(r"(?m)^[^\S\n]*(?:use\s+)?(\.\S*)", text)) for text in (old, new))
     return Ruling([f": {module} is no longer used" for module in sorted(before - after)])

@@ -11,6 +11,8 @@ import tomlkit
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from loopwright.core.loop_outline import YAML_FAULTS
+
 Key = tuple[str, ...]
 JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
@@ -31,11 +33,9 @@ def values(path: str, text: str) -> dict[Key, Any]:
     """Every value by its whole key. Raises ValueError for a file that does not parse."""
     try:
         document = _load(format_of(path), text.lstrip("\ufeff")) if text.strip() else {}
-    except (configparser.Error, YAMLError) as error:
+        return dict(_flat(document, ()))
+    except (configparser.Error, YAMLError, *YAML_FAULTS) as error:  # or it is no mapping
         raise ValueError(path) from error
-    if not isinstance(document, Mapping):
-        raise ValueError(path)
-    return dict(_flat(document, ()))
 
 
 def _load(form: str, text: str) -> Any:
