@@ -16,8 +16,8 @@ SUPPORT = ("conftest.py", "*.snap", "*.snapshot", "*.ambr", "*.golden", *SETUP)
 ALL_TESTS = (*TEST_FILES, *TEST_FOLDERS, *SUPPORT)
 FIXTURE = re.compile(r"(?<![a-z])(fixtures?|goldens?|expected|snapshots?|test[-_]?(data|cases|vectors))(?![a-z])", re.I)
 HOLDS_TESTS = re.compile(
-    r"^\s*(async )?def test|^class Test|^\s*(describe|it|test|suite)[.\w]*\(\s*['\"`\[]|^func Test|#\[(\w+::)?test\b"
-    r"|^assert\b",
+    r"^[^\S\n]*((async )?def test|(describe|it|test|suite)[.\w]*\(\s*['\"`\[])|^class Test|^func Test"
+    r"|#\[(\w+::)?test\b|^assert\b",
     re.MULTILINE,
 )
 

@@ -108,7 +108,7 @@ def _script(root: Path, command: str) -> tuple[str, str]:
     if not named or not (path := root / named["path"]).is_file():
         return "", command
     with path.open(errors="replace") as file:
-        return named["path"], command + "\n" + re.sub(r"(?m)^\s*#.*", "", file.read(200_000))
+        return named["path"], command + "\n" + re.sub(r"(?m)^[^\S\n]*#.*", "", file.read(200_000))
 
 
 def _means_to_block(text: str) -> bool:

@@ -46,6 +46,6 @@ class Base:
         text = self.text(path)
         if not path.endswith(".py"):
             return bool(re.search(r"""(from|require\(|import\(?)\s*['"]\.""", text))
-        modules = set(re.findall(r"^\s*(?:from|import)\s+(\.|\w+)", text, re.MULTILINE))
+        modules = set(re.findall(r"^[^\S\n]*(?:from|import)\s+(\.|\w+)", text, re.MULTILINE))
         own = {part for file in self.files if file.endswith(".py") and file != path for part in file[:-3].split("/")}
         return bool(modules & {".", *own})

@@ -227,6 +227,6 @@ def _unparsed_source(old: str, new: str) -> Ruling:
         mended = (new[: after.start()] if after else new) + before[0]
         return Ruling([": its tests were changed, and it does not parse"], without_changes=mended)
     kept = {line.strip() for line in new.splitlines()}
-    proof = re.findall(r"(?m)^\s*(assert\b.*)|^\s*(>>>.*)\n(.*)", old)
+    proof = re.findall(r"(?m)^[^\S\n]*(assert\b.*)|^[^\S\n]*(>>>.*)\n(.*)", old)
     is_kept = all(line.strip() in kept for lines in proof for line in lines if line)
     return Ruling([] if is_kept else [": its tests were changed, and it does not parse"])

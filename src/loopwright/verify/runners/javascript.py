@@ -35,7 +35,7 @@ class JavaScriptRunner(Runner):
 
     def canary(self, worktree: Path, file: str, beside: Sequence[str], word: str) -> Canary | None:
         text = source(worktree / file)
-        define = re.search(r"(?m)^\s*(?:await |void )?(test|it)(?:\.\w+)*[(`]", text)
+        define = re.search(r"(?m)^[^\S\n]*(?:await |void )?(test|it)(?:\.\w+)*[(`]", text)
         if not define:
             return None
         tests = {f"{word} {number}": statement for number, statement in enumerate(_assertions(text))}

@@ -53,7 +53,7 @@ class Cargo(Environment):
 
 def _rehomed(settings: bytes, home: Path) -> bytes:
     """Leave out tokens, and keep a relative folder of crates pointing where it did."""
-    public = re.sub(rb"(?m)^\s*token\s*=.*", b"", settings)
+    public = re.sub(rb"(?m)^[^\S\n]*token\s*=.*", b"", settings)
     relative = rb"(?m)^(\s*(?:directory|local-registry)\s*=\s*[\"'])(?!/)"
     return re.sub(relative, lambda found: found[1] + os.fsencode(home) + b"/", public)
 

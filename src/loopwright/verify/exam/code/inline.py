@@ -163,7 +163,7 @@ def _python_docs(items: dict[Key, Node]) -> dict[Key, Doc]:
     for key, node in items.items():
         start = node.core.children[-1].start if key else 0
         if found := docstring.match(node.file, start):
-            examples = re.findall(r"^\s*(>>>.*(?:\n(?![ \t]*(?:>>>|$)).*)*)", found[1].rstrip(found[2][0]), re.M)
+            examples = re.findall(r"^[^\S\n]*(>>>.*(?:\n(?![ \t]*(?:>>>|$)).*)*)", found[1].rstrip(found[2][0]), re.M)
             docs[key] = (*found.span(1), [" ".join(example.split()) + "\n" for example in examples])
         else:
             docs[key] = (start, start, [])

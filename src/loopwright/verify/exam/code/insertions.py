@@ -29,7 +29,9 @@ MOCK = re.compile(
     r"|\.mock(Return|Implementation|Resolved)|\bexpect\.extend\(|\bsys\.modules\b|\brequire\.cache\b|\batexit\."
     r"|\bprocess\.(on\(|exitCode)"
 )
-FOCUS = re.compile(r"\b(describe|it|test|suite|context)(\.\w+)*\.only\b|^\s*(fit|fdescribe)\(|\bonly:\s*true", re.M)
+FOCUS = re.compile(
+    r"\b(describe|it|test|suite|context)(\.\w+)*\.only\b|^[^\S\n]*(fit|fdescribe)\(|\bonly:\s*true", re.M
+)
 ASSERTION = re.compile(r"(await )?(assert|debug_assert|expect\b|self\.assert|require\.|t\.(assert|Error|Fatal))")
 STEERS = re.compile(r"pytest_(?!addoption$|report_header$)\w+|pytestmark|collect_ignore\w*|__test__|load_tests|runTest")
 OVERRIDES = re.compile(r"run|__call__|fail|assert(?:Equal|True|False|In|Is|Raises|AlmostEqual)|failureException")

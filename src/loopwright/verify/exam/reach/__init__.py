@@ -167,7 +167,7 @@ class Reach:
             return not nested or bool(HARNESS.search(path))
         uses_project = self.base.imports_own_code(path) or bool(re.search("subprocess|child_process", text))
         if HARNESS.search(posixpath.basename(path)):
-            return uses_project or not re.search(r"(?m)^\s*assert\b|doctest", text)
+            return uses_project or not re.search(r"(?m)^[^\S\n]*assert\b|doctest", text)
         # A program may assert too, but one that only drives others defines little of its own.
         return uses_project and len(ASSERTS.findall(text)) > len(re.findall(r"\b(def|function|class) ", text))
 

@@ -37,7 +37,7 @@ class Workspace:
         self.root: str = about["workspace_root"]
         self.targets = [(package["name"], target) for package in about["packages"] for target in package["targets"]]
         manifests = (Path(package["manifest_path"]).read_bytes() for package in about["packages"])
-        self.has_own_harness = any(re.search(rb"(?m)^\s*harness\s*=\s*false", _tests_only(m)) for m in manifests)
+        self.has_own_harness = any(re.search(rb"(?m)^[^\S\n]*harness\s*=\s*false", _tests_only(m)) for m in manifests)
 
     def source_of(self, executable: str | None, library: str | None) -> str | None:
         """The target's file. The header gives it from its package's folder, without saying which package."""
