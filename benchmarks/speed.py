@@ -1,20 +1,23 @@
-"""Wall-clock time of whole commands, with an instant agent and a trivial check, so that only the runner is timed.
+"""Wall-clock time of the commands that no other benchmark times, with an instant agent and a trivial check.
 
 Run as `python benchmarks/speed.py`.
 """
 
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
-REPEATS = 5
+REPEATS = 3
 SIZES = (10, 20_000)
 CHECK = "grep -q 'a + b' calc.py"
-FIX = ("fix", "--check", CHECK, "--maker", "cmd:sed -i s/-/+/ calc.py")
+MEND = "sed -i s/-/+/ calc.py"
+FIX = ("fix", "--check", CHECK, "--maker", f"cmd:{MEND}")
 LOOP = "---\nautonomy: L2\ndiscover: {tasks: TASKS.md}\nchecks: ['true']\nmaker: cmd:true\n---\nDo it.\n"
 
 
@@ -34,28 +37,34 @@ def commit_files(root: Path, files: dict[str, str]) -> None:
 def measure(folder: Path, size: int) -> dict[str, float]:
     root = folder / "repo"
     files = {"calc.py": "def add(a, b):\n    return a - b\n", ".loops/backlog.md": LOOP, "TASKS.md": "- [x] Done\n"}
-    commit_files(root, filler(size) | files)
+    commit_files(root, filler(size) | files | {"test.sh": CHECK})
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LOOPWRIGHT_HOME": str(folder / "state")}
 
-    def seconds(*args: str, repeats: int = REPEATS) -> float:
-        times = []
-        for _ in range(repeats):
-            began = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-m", "loopwright", *args], cwd=root, env=env, check=True, capture_output=True
-            )
-            times.append(time.perf_counter() - began)
-        return statistics.median(times)
+    times: dict[str, list[float]] = defaultdict(list)
 
-    found = {
-        "`--help`": seconds("--help"),
-        "`fix`, the first in a repository": seconds(*FIX, repeats=1),
-        "`fix`, one attempt": seconds(*FIX),
-        "`run`, nothing new": seconds("run"),
-        "`status`": seconds("status"),
-    }
-    (root / "calc.py").write_text("def add(a, b):\n    return a + b\n")
-    return found | {"`verify`": seconds("verify", "--check", CHECK)}
+    def typed(label: str, *args: str, code: int = 0) -> str:
+        began = time.perf_counter()
+        done = subprocess.run([sys.executable, "-Pm", "loopwright", *args], cwd=root, env=env, capture_output=True)
+        times[label].append(time.perf_counter() - began)
+        assert done.returncode == code, done
+        return json.loads(done.stdout)["run"] if "--json" in args else ""
+
+    asking = f"""cmd:grep -q 'Use a plus' && {MEND} || echo '{{"blocked": "Which sign?"}}' > $LOOPWRIGHT_RESULT"""
+    with_new_test = ("fix", "--check", "sh test.sh", "--maker", "cmd:echo true > test.sh", "--attempts", "1", "--json")
+    for _ in range(REPEATS):
+        run = typed("goal", "goal", "Make it add.", *FIX[1:], "--json")
+        typed("apply", "apply", run)
+        subprocess.run(["git", "checkout", "-q", "calc.py"], cwd=root, check=True)
+        typed("answer", "answer", typed("", *FIX[:-1], asking, "--json", code=3), "Use a plus.")
+        typed("approve", "approve", typed("", *with_new_test, code=3))
+        typed("reject", "reject", typed("", *with_new_test, code=3))
+        for words in ("init daily-triage", "run backlog --dry-run", "claude install", "claude remove"):
+            typed(words, *words.split())
+        (root / ".loops/daily-triage.md").unlink()
+        for words in ("disable backlog", "enable backlog", "resume", "stop --all", "demo"):
+            typed(words, *words.split())
+    typed("drill backlog", "drill", "backlog")
+    return {f"`{label}`": statistics.median(each) for label, each in times.items() if label}
 
 
 def main() -> None:
