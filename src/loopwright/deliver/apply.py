@@ -6,6 +6,7 @@ from pathlib import Path
 from loopwright.core.errors import ConflictError
 from loopwright.core.text import some
 from loopwright.deliver.merge import merge
+from loopwright.deliver.undo import all_or_nothing
 from loopwright.workspace.git import nul_joined
 from loopwright.workspace.repo import Repo
 from loopwright.workspace.snapshot import checkout_index, require_settled, stage_all
@@ -29,8 +30,9 @@ def apply(repo: Repo, base: str, tree: str) -> list[str]:
             raise ConflictError(f"Nothing was applied: you may not write {some(locked)}.", "Check its folder's owner.")
         if outside_sparse := [c.path for c in writes if c.old and not os.path.lexists(repo.root / c.path)]:
             git("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=nul_joined(outside_sparse))
-        git.optional("update-index", "-q", "--refresh")
-        git("read-tree", "-m", "-u", current, merged)
+        with all_or_nothing(repo, [repo.root / change.path for change in writes]):
+            git.optional("update-index", "-q", "--refresh")
+            git("read-tree", "-m", "-u", current, merged)
     return [change.path for change in writes]
 
 

@@ -10,6 +10,7 @@ from loopwright.core.loop import AutoMerge
 from loopwright.core.paths import matches
 from loopwright.core.records import Run
 from loopwright.core.text import some
+from loopwright.deliver.undo import all_or_nothing
 from loopwright.journal.store import Journal
 from loopwright.workspace.git import GitError
 from loopwright.workspace.remote import Remote
@@ -118,11 +119,13 @@ def fast_forward(repo: Repo, branch: str, old: str | None, new: str) -> None:
 def _fast_forward_files(checkout: Repo, old: str | None, new: str) -> None:
     if (head := require_settled(checkout)) != old:
         raise LoopwrightError("it changed while the merge was being verified")
+    changes = checkout.changes(head, new)
     # git would bring these back without a word.
     deleted = set(checkout.git.names("diff-files", "-z", "--name-only", "--diff-filter=D"))
-    if undone := [change.path for change in checkout.changes(head, new) if change.new and change.path in deleted]:
+    if undone := [change.path for change in changes if change.new and change.path in deleted]:
         raise LoopwrightError(f"you have deleted {some(undone)}, and not committed that")
-    checkout.git("merge", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-autostash", "--quiet", new)
+    with all_or_nothing(checkout, [*(checkout.root / change.path for change in changes), checkout.git_dir / "index"]):
+        checkout.git("merge", "--ff-only", "--no-squash", "--no-overwrite-ignore", "--no-autostash", "--quiet", new)
 
 
 def reverted(repo: Repo, journal: Journal, loop: str, now: str) -> list[Run]:
