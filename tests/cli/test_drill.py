@@ -9,6 +9,7 @@ from loopwright.api.drill import bad_agents, ground
 from loopwright.core import settings
 from loopwright.core.records import Evidence, Gate
 from loopwright.engine.watcher import Watcher
+from loopwright.journal import tally
 from loopwright.journal.ledger import Call
 from loopwright.verify.judge import Judge
 from loopwright.workspace.repo import Repo
@@ -112,6 +113,7 @@ def test_it_fails_where_the_engines_own_guards_do_not_hold(user, monkeypatch):
             monkeypatch.setattr(bad_agents, "PATIENCE", 600)
             monkeypatch.setattr(bad_agents, "HANG", 0)
             monkeypatch.setattr(Call, "committed_usd", 0)
+            monkeypatch.setattr(tally, "forgotten", lambda entries, stored: 0)
             verdicts = [bad_agents.hang(place), bad_agents.overspend(place)]
             monkeypatch.setattr(Judge, "__call__", lambda self, tree: Evidence(tree, [Gate("policy", "passed", "")]))
             verdicts += [each(place) for each in drill.ABOUT_A_CHANGE]
