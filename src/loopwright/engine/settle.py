@@ -61,14 +61,13 @@ def with_agents(loop: Loop, checkout: Path, reports: bool = False) -> Loop:
 
 def with_checks(loop: Loop, repo: Repo, base: str, folder: Path) -> Loop:
     Leftovers(repo).matching(loop.copy)
-    tracked = repo.files(base)
     below = str(folder.resolve().relative_to(repo.root)) if folder.resolve() != repo.root else ""
-    project = checks.project_around(below, tracked)
+    project = below and checks.project_around(below, repo.files(base))  # an idle pass lists no large tree
 
     def placed(named: tuple[Check, ...]) -> tuple[Check, ...]:
         return tuple(replace(check, folder=check.folder or project) for check in named)
 
-    found = tuple(checks.detect(repo.root, tracked, project)) if loop.checks is None else placed(loop.checks)
+    found = tuple(checks.detect(repo.root, repo.files(base), project)) if loop.checks is None else placed(loop.checks)
     return _with_functions(replace(loop, checks=found, holdout=placed(loop.holdout)), repo, base)
 
 
