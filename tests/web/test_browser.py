@@ -51,6 +51,7 @@ def test_a_person_goes_through_the_inbox(user, project, request):
         page.get_by_role("link", name="Inbox").press("Enter")
         page.get_by_role("link", name=f"Review run {held.id}").press("Enter")
         expect(page.locator(".diff")).to_contain_text("return 5")
+        page.wait_for_load_state()  # the text can be there before the style sheet and the script
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         press("Approve")
         expect(page.locator("#lead .state")).to_have_text("Verified")
@@ -59,6 +60,7 @@ def test_a_person_goes_through_the_inbox(user, project, request):
         page.get_by_role("link", name="Inbox").press("Enter")
         page.get_by_role("link", name=f"Answer run {asked.id}").press("Enter")
         expect(page.locator("#lead")).to_contain_text("Should it <b>add</b>?")
+        page.wait_for_load_state()
         words = "--yes, `add` $(it)"
         page.get_by_role("textbox").fill(words)
         journal.database.execute("UPDATE runs SET title = 'Renamed' WHERE id = ?", [asked.id])
